@@ -33,6 +33,11 @@ class Table(NamedTuple):
     marks: tuple[str, ...] = ()
     """For a program's choice with t(...): each head's parameter, or "" if that head is fixed."""
 
+    @property
+    def has_remainder(self) -> bool:
+        """Whether this is a program's choice whose last outcome is that of no head."""
+        return self.outcomes[-1].startswith("\\+ (")
+
 
 class NothingExposedError(CirclogError):
     def __init__(self) -> None:
