@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from circlog.limits import Limits
     from circlog.model import Model
     from circlog.showing import show
-    from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, LimitError
+    from circlog.timeouts import time_limit
+    from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, LimitError, ModelWarning
 
 __all__ = [
     "CirclogError",
@@ -26,6 +27,7 @@ __all__ = [
     "LimitError",
     "Limits",
     "Model",
+    "ModelWarning",
     "Result",
     "approximate",
     "circlog_routine",
@@ -40,6 +42,7 @@ __all__ = [
     "sample",
     "show",
     "solve",
+    "time_limit",
 ]
 
 _HOMES = {
@@ -51,7 +54,8 @@ _HOMES = {
     "circlog.learning.api": ("learn",),
     "circlog.model": ("Model",),
     "circlog.showing": ("show",),
-    "circlog_ir.errors": ("CirclogError", "ImpossibleEvidenceError", "LimitError"),
+    "circlog.timeouts": ("time_limit",),
+    "circlog_ir.errors": ("CirclogError", "ImpossibleEvidenceError", "LimitError", "ModelWarning"),
 }
 
 

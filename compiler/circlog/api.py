@@ -52,7 +52,7 @@ def query(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Result | DerivationResult:
     """Answer one set of questions, compiling only what they need. With none, the model's own."""
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         loaded = load(model, language, limits)
         if isinstance(loaded, DerivationModel):
             options = {"given": given, "everything": everything, "method": method != "circuit"}
@@ -122,7 +122,7 @@ def solve(
     """A goal's `answers` in Prolog's order, or its SLD `tree`; with no goal, the least `model`."""
     from circlog.solving.api import least_model, solve_goal
 
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         machine = load_prolog(program, language).machine(limits)
         return (
             least_model(machine, stages) if goal is None else solve_goal(machine, goal, most, tree)

@@ -1,13 +1,14 @@
 """How much a model may demand before it is refused."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from circlog_ir.errors import LimitError, Location
+from circlog_ir.files import FilePath, most_decompressed
 
-NESTING = 200_000
-"""Brackets and operators that may be open at once in source text."""
-
-INTEGER_BITS = 1_000_000
+_UNITS = {"memory": " MB", "integer_size": " bits", "term_size": " items or characters"}
 
 
 class Limits(NamedTuple):
@@ -23,14 +24,32 @@ class Limits(NamedTuple):
     """Products in one pass over a circuit."""
     memory: int = 6_000
     """Megabytes of address space for the process that builds SDDs."""
+    term_depth: int = 200_000
+    """Brackets and operators that may be open at once in source text."""
+    term_size: int = 10_000_000
+    """Items in a list, or characters in a text, that one built-in makes."""
+    integer_size: int = 1_000_000
+    """Bits in an integer."""
+    decompressed_size: int = most_decompressed.get()
+    """Megabytes in a gzipped file that is read whole."""
+    folders: Sequence[FilePath] | None = ()
+    """Where a model may read files, besides its own folder. With None, it may read any."""
 
     def exceeded(self, field: str, what: str, location: Location | None = None) -> LimitError:
-        option = f"--limit {field.replace('_', '-')}=N"
-        return LimitError(
-            f"{what}: the {field.replace('_', ' ')} limit of {getattr(self, field):,} is reached\n"
-            f"If the model really is this large, raise the limit with {option}.",
-            location,
-        )
+        amount = f"{getattr(self, field):,}{_UNITS.get(field, '')}"
+        return LimitError.reached(field.replace("_", "-"), amount, what, location)
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Put these in force for the readers and the arithmetic, which are not handed them."""
+        tokens = in_force.set(self), most_decompressed.set(self.decompressed_size)
+        try:
+            yield
+        finally:
+            in_force.reset(tokens[0])
+            most_decompressed.reset(tokens[1])
 
 
 DEFAULT_LIMITS = Limits()
+
+in_force = ContextVar("limits", default=DEFAULT_LIMITS)

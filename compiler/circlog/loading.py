@@ -4,6 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from circlog.languages.problog.named_files import TEXT
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.files import FilePath, read_source
@@ -37,6 +38,11 @@ def load(model: object, language: str | None, limits: Limits) -> "Frontend | Der
 
     Each language is imported only when it is met.
     """
+    with limits.applied():
+        return _load(model, language, limits)
+
+
+def _load(model: object, language: str | None, limits: Limits) -> "Frontend | DerivationModel":
     if not isinstance(model, str | os.PathLike | Source):
         from circlog.languages.networks import from_object
         from circlog.languages.networks.frontend import NetworkFrontend
@@ -138,7 +144,7 @@ def source_of(model: Readable, language: str | None) -> tuple[Source, str]:
     if isinstance(model, Source):
         return model, os.path.dirname(model.name)
     if _is_text(model, language):
-        return Source("<text>", str(model).replace("\r\n", "\n")), ""
+        return Source(TEXT, re.sub("\r\n?", "\n", str(model).removeprefix("\ufeff"))), ""
     return read_source(model), os.path.dirname(model)
 
 

@@ -67,6 +67,16 @@ class CirclogError(Exception):
 class LimitError(CirclogError):
     """The input needs more than a stated limit allows."""
 
+    @classmethod
+    def reached(
+        cls, name: str, amount: str, what: str, location: Location | None = None
+    ) -> "LimitError":
+        return cls(
+            f"{what}: the {name.replace('-', ' ')} limit of {amount} is reached\n"
+            f"If the model really is this large, raise the limit with --limit {name}=N.",
+            location,
+        )
+
 
 class ImpossibleEvidenceError(CirclogError):
     """The evidence has probability zero, so nothing can be conditioned on it."""
@@ -77,6 +87,18 @@ class ImpossibleEvidenceError(CirclogError):
         location: Location | None = None,
     ) -> None:
         super().__init__(message, location)
+
+
+class ModelWarning(UserWarning):
+    """A clause that is allowed, but that probably does not say what its author meant."""
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.location = location
+
+    def __str__(self) -> str:
+        return str(CirclogError(f"warning: {self.message}", self.location))
 
 
 def suggestion(name: str, known: list[str]) -> str:

@@ -2,10 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from contextvars import ContextVar
 
-from circlog_ir.errors import CirclogError, Location, Source
+from circlog_ir.errors import CirclogError, LimitError, Location, Source
 
 FilePath = str | os.PathLike[str]
+
+most_decompressed = ContextVar("most_decompressed", default=1_000)
+"""The most megabytes that a gzipped file may hold, if it is read whole."""
+
+_drafts: set[str] = set()
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -40,6 +47,7 @@ def write_atomically(path: FilePath, chunks: Iterable[bytes]) -> None:
         raise CirclogError(f"cannot write {path}: it is not a regular file")
     draft = f"{destination}.{os.urandom(4).hex()}.tmp"
     try:
+        _drafts.add(draft)
         with open(draft, "xb") as file:
             if os.path.exists(destination):
                 os.chmod(draft, os.stat(destination).st_mode)
@@ -52,6 +60,14 @@ def write_atomically(path: FilePath, chunks: Iterable[bytes]) -> None:
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+        _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """For a process that has to end while it is writing."""
+    for draft in list(_drafts):
+        with suppress(OSError):
+            os.remove(draft)
 
 
 def _is_gzipped(path: FilePath) -> bool:
@@ -60,9 +76,16 @@ def _is_gzipped(path: FilePath) -> bool:
 
 def _decompress(data: bytes, path: FilePath) -> bytes:
     import gzip
+    import io
     import zlib
 
+    megabytes, whole = most_decompressed.get(), io.BytesIO()
     try:
-        return gzip.decompress(data)
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            while whole.write(file.read(1_000_000)):
+                if whole.tell() > megabytes * 1_000_000:
+                    what = f"{path} is too large when decompressed"
+                    raise LimitError.reached("decompressed-size", f"{megabytes:,} MB", what)
     except (OSError, EOFError, zlib.error) as error:
         raise CirclogError(f"cannot read {path}: damaged gzip data ({error})") from None
+    return whole.getvalue()

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, pairwise
 
-from circlog.builtins.arguments import integer, integer_or_free, items, wrong
+from circlog.builtins.arguments import check_size, integer, integer_or_free, items, wrong
 from circlog.engine.arithmetic import Number, evaluate, number_term
 from circlog.engine.foreign import Builtins, Solutions
-from circlog_ir.errors import CirclogError, LimitError
+from circlog_ir.errors import CirclogError
 from circlog_ir.terms.order import compare, standard_order
 from circlog_ir.terms.term import (
     CONS,
@@ -23,16 +23,13 @@ from circlog_ir.terms.term import (
 
 BUILTINS = Builtins()
 
-_LONGEST = 10_000_000
-
 
 def fresh_variables(length: int) -> list[Term]:
     return [Var() for _ in _span(0, length)]
 
 
 def _span(start: int, stop: int) -> range:
-    if stop - start > _LONGEST:
-        raise LimitError(f"the result would pass the limit of {_LONGEST:,} items")
+    check_size(stop - start)
     return range(start, stop)
 
 

@@ -1,11 +1,16 @@
 """The `circlog` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import signal
 import sys
-from typing import Any
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
 
 import click
 
+from circlog.cli import process
 from circlog.cli.compile import compile_command
 from circlog.cli.explain import explain_command
 from circlog.cli.export import export_command
@@ -16,28 +21,51 @@ from circlog.cli.sensitivity import sensitivity_command
 from circlog.cli.shell import shell_command
 from circlog.cli.show import show_command
 from circlog.cli.solve import solve_command
-from circlog_ir.errors import CirclogError
+from circlog_ir.errors import CirclogError, ModelWarning
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> NoReturn:
+        process.run(partial(self.main, *arguments, **options))
+
     def invoke(self, ctx: click.Context) -> Any:
         gc.disable()  # the process is short-lived, and what it makes stays in use
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = partial(_show_warning, warnings.showwarning)
+                return super().invoke(ctx)
         except CirclogError as error:
-            click.echo(str(error) if error.location else f"error: {error}", err=True)
+            process.report(str(error) if error.location else f"error: {error}")
         except MemoryError:
-            click.echo("error: out of memory; the model is too large for this machine", err=True)
+            process.report("error: out of memory; the model is too large for this machine")
+        except BaseException as error:
+            if not (process.heard or isinstance(error, KeyboardInterrupt)):
+                raise
+            process.report("error: interrupted")
         finally:
             gc.freeze()
             gc.enable()
         sys.exit(1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def _show_warning(as_usual: Callable[..., None], warning: object, *details: Any) -> None:
+    if isinstance(warning, ModelWarning):
+        click.echo(warning, err=True)
+    else:
+        as_usual(warning, *details)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: circlog query alarm.pl",
+)
 @click.version_option(package_name="circlog")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Exact inference for probabilistic logic programs and Bayesian networks."""
+    if context.invoked_subcommand == "shell":
+        process.survived.add(signal.SIGINT)
 
 
 for _command in (

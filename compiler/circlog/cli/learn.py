@@ -2,12 +2,14 @@
 
 import os
 import sys
+from functools import partial
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from circlog.cli import process
 from circlog.cli.options import emit, model_options, output_option, print_json, refuse_to_overwrite
 from circlog.cli.results import aligned
 from circlog_ir.errors import CirclogError
@@ -40,6 +42,7 @@ def learn_command(
     model: Path, data: Path, output: Path | None, plot: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Learn a model's numbers from DATA, and print or save the model with them."""
+    from circlog.cluster import connected
     from circlog.learning.api import learn, output_language
     from circlog.learning.plot import learning_curve
     from circlog.loading import language_of
@@ -52,15 +55,41 @@ def learn_command(
         output_language(language_of(model, options["language"]), output)
     if plot:
         learning_curve([], plot)
-    with click.progressbar(
-        repeat(0.0),
-        length=options["iterations"] and options["iterations"] * (1 + options["restarts"]),
-        show_pos=True,
-        item_show_func=lambda log: None if log is None else f"log-likelihood {log:.6f}",
-        file=sys.stderr,
-        hidden=not sys.stderr.isatty(),
-    ) as bar:
-        fit = learn(model, data, progress=lambda log: bar.update(1, log), **options)
+    with (
+        connected(options.pop("scheduler")) as client,  # so that it closes after the fit is saved
+        click.progressbar(
+            repeat(0.0),
+            length=options["iterations"] and options["iterations"] * (1 + options["restarts"]),
+            show_pos=True,
+            item_show_func=lambda log: None if log is None else f"log-likelihood {log:.6f}",
+            file=sys.stderr,
+            hidden=not sys.stderr.isatty(),
+        ) as bar,
+    ):
+        fit = learn(model, data, progress=partial(bar.update, 1), scheduler=client, **options)
+        if fit.interrupted:
+            _keep_unfinished(fit, output, as_json)
+    _put_out(fit, output, as_json)
+    if plot:
+        write_atomically(plot, [learning_curve(fit.history, plot)])
+    _report(fit, expected_to_converge=options["iterations"] is None)
+
+
+def _keep_unfinished(fit: "ModelFit", output: Path | None, as_json: bool) -> NoReturn:
+    """It is worth keeping, but not in place of a model that may have been finished."""
+    if output and output.exists():
+        output = output.with_name(f"unfinished-{output.name}")
+    with process.winding_up():
+        _put_out(fit, output, as_json)
+        cause = "interrupted" if process.heard else "the time limit is reached"
+        process.report(
+            f"error: {cause} after {len(fit.history) - 1} iterations; "
+            f"learn from {output or 'the output'} to resume"
+        )
+    sys.exit(1)
+
+
+def _put_out(fit: "ModelFit", output: Path | None, as_json: bool) -> None:
     if as_json:
         fields = "parameters", "log_likelihood", "untouched", "converged"
         print_json({field: getattr(fit, field) for field in fields})
@@ -72,9 +101,6 @@ def learn_command(
     except CirclogError:
         emit([] if as_json else [aligned(fit.parameters)], None)  # so that the run is not lost
         raise
-    if plot:
-        write_atomically(plot, [learning_curve(fit.history, plot)])
-    _report(fit, expected_to_converge=options["iterations"] is None)
 
 
 def _report(fit: "ModelFit", expected_to_converge: bool) -> None:
@@ -86,7 +112,5 @@ def _report(fit: "ModelFit", expected_to_converge: bool) -> None:
             f"kept, as the data never touches them ({len(fit.untouched)}): {names}", err=True
         )
     iterations = f"{len(fit.history) - 1} iterations"
-    if fit.interrupted:
-        raise CirclogError(f"interrupted after {iterations}; learn from the output to resume")
     unsettled = ", and still rising" if expected_to_converge and not fit.converged else ""
     click.echo(f"log-likelihood {fit.log_likelihood:.10g} after {iterations}{unsettled}", err=True)

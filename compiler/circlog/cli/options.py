@@ -1,32 +1,54 @@
 """The arguments that every command takes."""
 
+import re
+import warnings
 from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from circlog.limits import Limits
+from circlog.timeouts import time_limit
+from circlog_ir.errors import ModelWarning
 from circlog_ir.files import write_atomically
 
-_LIMIT_NAMES = ", ".join(field.replace("_", "-") for field in Limits._fields)
+_NUMBERS = [field for field in Limits._fields if field != "folders"]
+_LIMIT_NAMES = ", ".join(_NUMBERS).replace("_", "-")
 
 
 def _limits(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> Limits:
-    values = {}
+    values: dict[str, Any] = {}
     for setting in settings:
         name, _, number = setting.partition("=")
         field = name.replace("-", "_")
-        if field not in Limits._fields or not number.replace("_", "").isdecimal():
+        if field not in _NUMBERS or not re.fullmatch("[0-9][0-9_]{0,30}", number):
             raise click.BadParameter(f"expected NAME=N, where NAME is one of {_LIMIT_NAMES}")
         values[field] = int(number.replace("_", ""))
-    return Limits(**values)
+    return Limits(**values, folders=None)
+
+
+def _seconds(text: str) -> float:
+    if not float(text) > 0:
+        raise ValueError("expected a positive number of seconds")
+    return float(text)
 
 
 def model_options(command: Callable[..., None]) -> Any:
-    """Adds `model`, `language`, `limits` and `as_json`."""
+    """Adds `model`, `language`, `limits` and `as_json`, and runs the command within its limits."""
+
+    @wraps(command)
+    def limited(timeout: float | None, limits: Limits, quiet: bool, **options: Any) -> None:
+        if quiet:
+            warnings.simplefilter("ignore", ModelWarning)
+        with time_limit(timeout), limits.applied():
+            command(limits=limits, **options)
+
     for option in (
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+        click.option("--no-warnings", "quiet", is_flag=True, help="Do not warn of likely slips."),
+        click.option("--timeout", type=_seconds, metavar="SECONDS", help="Give up after so long."),
         click.option(
             "--limit",
             "limits",
@@ -38,8 +60,8 @@ def model_options(command: Callable[..., None]) -> Any:
         click.option("--language", help="The model's language, if its extension does not tell."),
         click.argument("model", type=click.Path(path_type=Path, readable=False)),
     ):
-        command = option(command)
-    return command
+        option(limited)
+    return limited
 
 
 def print_json(value: object) -> None:

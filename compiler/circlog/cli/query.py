@@ -1,5 +1,6 @@
 """circlog query"""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,11 @@ def _likelihoods(
 @click.option("--exact", is_flag=True, help="Answer with fractions.")
 @click.option("--symbolic", is_flag=True, help="Answer in terms of names, as in p::coin.")
 @click.option("--approximate", is_flag=True, help="Answer with bounds and a sampled estimate.")
-@click.option("--seconds", type=click.FloatRange(0), default=10, help="The time for --approximate.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0),
+    help="How long --approximate refines its answer: by default 10, or half of --timeout if less.",
+)
 @output_option
 def query_command(
     model: Path,
@@ -77,7 +82,7 @@ def query_command(
     exact: bool,
     symbolic: bool,
     approximate: bool,
-    seconds: float,
+    seconds: float | None,
     output: Path | None,
     language: str | None,
     limits: Limits,
@@ -103,7 +108,7 @@ def query_command(
         if approximate and (exact or symbolic):
             raise click.UsageError("an answer cannot be both exact and approximate")
         answer = (
-            partial(approximately, seconds=seconds)
+            partial(approximately, seconds=_refining_time(seconds))
             if approximate
             else partial(exactly, symbolic=symbolic)
         )
@@ -147,6 +152,13 @@ def query_command(
         )
         answers = query_cases.answer_cases(compiled, chunks, queries, conditions, everything)
     emit(query_cases.as_json(answers) if as_json else query_cases.as_csv(answers), output)
+
+
+def _refining_time(seconds: float | None) -> float:
+    timeout: float = click.get_current_context().params["timeout"] or math.inf
+    if seconds is not None and not seconds < timeout:
+        raise click.UsageError("--seconds must be finite, and less than --timeout")
+    return min(10, timeout / 2) if seconds is None else seconds
 
 
 def _with_uai_evidence(

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from circlog.engine.bindings import NO_BINDINGS, Bindings
-from circlog.limits import INTEGER_BITS
-from circlog_ir.errors import CirclogError, LimitError
+from circlog.limits import in_force
+from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_indicator
 from circlog_ir.terms.term import Indicator, Real, Struct, Term, Var
 
@@ -83,8 +83,8 @@ def _apply(indicator: Indicator, operands: list[Number]) -> Number:
 
 
 def _check_size(bits: Number) -> None:
-    if bits > INTEGER_BITS:
-        raise LimitError(f"an integer would pass the size limit of {INTEGER_BITS:,} bits")
+    if bits > 64 and bits > (limits := in_force.get()).integer_size:
+        raise limits.exceeded("integer_size", "an integer grows too large")
 
 
 def _on_integers(function: Callable[[int, int], int]) -> _Function:
@@ -99,7 +99,7 @@ def _power(x: Number, y: Number) -> Number:
     if type(x) is not int or type(y) is not int or (y < 0 and abs(x) != 1):
         return math.pow(x, y)
     if abs(x) > 1:
-        _check_size(min(y, INTEGER_BITS + 1) * math.log2(abs(x)))
+        _check_size(min(y, 1 << 100) * math.log2(abs(x)))
     return int(x ** abs(y))
 
 

@@ -9,7 +9,7 @@ from circlog.engine.foreign import Collector, Found
 from circlog.engine.forests import Site
 from circlog.engine.states import ANSWERS, State, blame
 from circlog.engine.tables import Goal, Schedule, Table
-from circlog.limits import Limits
+from circlog.limits import Limits, in_force
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError
 from circlog_ir.ground.program import Choice, GroundProgram
@@ -55,6 +55,7 @@ class Machine:
         collector.most = most
         stack = self.stack
         state: State | None = (self.bodies.compile_goal(goal, origin), {}, (), collector)
+        outer_limits = in_force.set(self.limits)
         try:
             while True:
                 while state is not None:
@@ -74,6 +75,8 @@ class Machine:
         except RecursionError:
             cause = "a goal's connectives are nested past the limit of about 300 deep"
             raise blame(LimitError(cause), state) from None
+        finally:
+            in_force.reset(outer_limits)
 
     def tick(self) -> None:
         """Count an alternative that the loop will not see."""

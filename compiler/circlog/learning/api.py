@@ -8,6 +8,7 @@ from typing import Any
 from circlog.api import compiled_model, no_garbage_collection
 from circlog.derivations.model import Scope
 from circlog.languages.networks import FORMATS, format_network, read_network
+from circlog.languages.problog.named_files import TEXT
 from circlog.learning.data import is_table
 from circlog.learning.task import Request, Task
 from circlog.limits import DEFAULT_LIMITS, Limits
@@ -87,7 +88,7 @@ def learn(
         raise CirclogError("only a stochastic logic program has a goal, or clauses to learn")
     if weight is not None and not is_table(data):
         raise CirclogError("only a table of cases has a column of weights")
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         task = _task(model, kind, language, Request(data, weight, goal, structure, limits))
     settings = Settings(
         iterations, seed, restarts, prior, [fixed] if isinstance(fixed, str) else fixed, progress
@@ -100,7 +101,7 @@ def learn(
 
             problem = spread(problem, stack.enter_context(connected(scheduler)))
         run = maximize(problem.space, problem.expect, settings)
-    name = str(model) if is_written and os.path.exists(str(model)) else "<text>"
+    name = str(model) if is_written and os.path.exists(str(model)) else TEXT
     return ModelFit(task, run, name, kind, limits)
 
 

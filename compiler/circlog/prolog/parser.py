@@ -4,10 +4,11 @@ from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
-from circlog import limits
+from circlog.limits import in_force
 from circlog.prolog.tokens import AGGREGATE, Kind, Scanner
-from circlog_ir.errors import CirclogError, LimitError, Location, Source
+from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.terms.operators import TERM_PRIORITY, Operator, Operators
+from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import NIL, Real, Struct, Term, Var, make_list
 
 
@@ -54,6 +55,7 @@ class Parser:
         self.places: list[tuple[int, Term]] | None = None
         """If a list, it receives the offset of every term and subterm read."""
         self._open: list[_Open] = []
+        self._limits = in_force.get()
 
     def term(self, limit: int = TERM_PRIORITY, separators: tuple[str, ...] = ()) -> Term:
         """Read a term that starts at the current token, and stop on the token after it."""
@@ -181,10 +183,16 @@ class Parser:
         self._enter(_Open(inside, name, [], start, 0, TERM_PRIORITY, _SEPARATORS.get(inside, ())))
 
     def _enter(self, context: _Open) -> None:
-        if len(self._open) > limits.NESTING:
+        if len(self._open) > self._limits.term_depth:
             where = Location(self.scanner.source, context.start)
-            raise LimitError(f"terms are nested past the limit of {limits.NESTING:,} deep", where)
+            raise self._limits.exceeded(
+                "term_depth", f"{self._outermost()} is nested too deeply", where
+            )
         self._open.append(context)
+
+    def _outermost(self) -> str:
+        names = (part.name for part in self._open if part.inside is _Inside.ARGUMENTS)
+        return next((f"an argument of {brief(name)}" for name in names), "this term")
 
     def _add_part(self, part: Term) -> Term | None:
         """Give the innermost open term its next part, and return the term if that ends it."""

@@ -3,14 +3,16 @@
 import re
 from enum import Enum, auto
 
-from circlog import limits
-from circlog_ir.errors import CirclogError, LimitError, Location, Source
+from circlog.limits import in_force
+from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.terms.printer import SYMBOL_CHARACTERS, starts_variable
 from circlog_ir.terms.term import Real, String, Term
 
 LAYOUT = r"(?:\s++|%[^\n]*+|/\*(?s:.*?)\*/)*+"
 AGGREGATE = "<>"
 """The functor that `avg<Salary>` is read as, with `avg` and `Salary` as its arguments."""
+
+BITS_PER_DIGIT = 3.32
 
 _ESCAPE = r"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|(?s:.))"
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
@@ -102,11 +104,9 @@ class Scanner:
         return self.error(_UNCLOSED.get(character, f"unexpected character {character!r}"))
 
     def _number(self, group: str, text: str) -> Term:
-        if len(text) > limits.INTEGER_BITS // 4:
+        if len(text) > 30 and len(text) * BITS_PER_DIGIT > (limits := in_force.get()).integer_size:
             where = Location(self.source, self.start)
-            raise LimitError(
-                f"this number is past the limit of {limits.INTEGER_BITS:,} bits", where
-            )
+            raise limits.exceeded("integer_size", "this number is too long", where)
         if group == "integer":
             return integer(text)
         if group == "real":
@@ -118,7 +118,7 @@ class Scanner:
         try:
             if group == "character":
                 return ord(self._unescape(digits, "'"))
-            return int(digits, int(base)) if quote else int(text, 0)
+            return integer(digits, int(base)) if quote else int(text, 0)
         except (TypeError, ValueError):
             raise self.error(f"{text} is not a number") from None
 
@@ -137,9 +137,12 @@ class Scanner:
         return re.sub(f"{_ESCAPE}|{mark}{mark}", replace, body)
 
 
-def integer(digits: str) -> int:
+def integer(digits: str, base: int = 10) -> int:
+    """In halves, since int() refuses very long text, and would be slow on it."""
     if len(digits) < 600:
-        return int(digits)
-    from decimal import Decimal  # int() refuses very long text
-
-    return int(Decimal(digits))
+        return int(digits, base)
+    if digits[0] == "-":
+        return -integer(digits[1:], base)
+    digits = digits.replace("_", "")
+    half = len(digits) // 2
+    return integer(digits[:-half], base) * int(base**half) + integer(digits[-half:], base)

@@ -11,10 +11,10 @@ from circlog.engine.clauses import Clause, Predicate
 from circlog.engine.database import Database
 from circlog.engine.machine import Machine
 from circlog.languages.problog.clauses import add_clause, apply_negated_heads, is_definable
+from circlog.languages.problog.named_files import NamedFiles
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin, read_clauses
 from circlog_ir.errors import CirclogError, Source, suggestion
-from circlog_ir.files import read_source
 from circlog_ir.ground.program import GroundProgram
 from circlog_ir.terms.operators import KINDS, TERM_PRIORITY
 from circlog_ir.terms.printer import brief, format_indicator
@@ -73,6 +73,7 @@ class _Loader:
         self.open_files: list[tuple[Iterator[tuple[Term, Origin]], str]] = [
             (read_clauses(source, self._database.operators), folder)
         ]
+        self._files = NamedFiles(source, folder)
         self._seen = {os.path.realpath(source.name)}
 
     def add(self, term: Term, origin: Origin) -> None:
@@ -134,17 +135,17 @@ class _Loader:
             path = os.path.join(folder, "/".join(map(text_of, operands(file, "/"))))
             if path.endswith(".py"):
                 raise CirclogError("a program cannot load Python code")
-            if not os.path.isfile(path) and not path.endswith(".pl"):
+            if not self._files.is_file(path) and not path.endswith(".pl"):
                 path += ".pl"
             if os.path.realpath(path) not in self._seen:  # twice would double its random choices
                 self._seen.add(os.path.realpath(path))
-                clauses = read_clauses(read_source(path), self._database.operators)
+                clauses = read_clauses(self._files.read(path), self._database.operators)
                 self.open_files.append((clauses, os.path.dirname(path)))
 
     def _load_csv(self, path: str, name: str) -> None:
         from circlog.languages.problog.csv_facts import read_facts
 
-        arity, facts = read_facts(read_source(path))
+        arity, facts = read_facts(self._files.read(path))
         clauses = self._predicate(name, arity).clauses
         clauses += (Clause(args, "true", origin) for args, origin in facts)
 
