@@ -36,7 +36,7 @@ def circuit_for_queries(
     With those all zero its value is P(evidence), and the derivatives of its logarithm are the
     queries' probabilities. It can be far smaller than a circuit for the queries' joint states.
     """
-    jobs, part_of = _jobs(program, len(queries))
+    jobs, part_of = jobs_of(program, len(queries))
     for literal in observed:
         jobs[part_of[atom_of(literal)]].observed.append(literal)
     for indicator, literal in enumerate(queries, 1):
@@ -51,7 +51,7 @@ def circuit_for_queries(
 def circuit_for_exposed(program: GroundProgram, limits: Limits) -> tuple[Circuit, Vtree]:
     """A circuit with indicators, true then false, for each exposed goal; and its vtree."""
     count = len(program.exposed)
-    jobs, part_of = _jobs(program, 2 * count)
+    jobs, part_of = jobs_of(program, 2 * count)
     shown: dict[int, list[tuple[Literal, Node]]] = {}
     for variable, literal in enumerate(program.exposed.values()):
         shown.setdefault(part_of[atom_of(literal)], []).append((literal, 1 + 2 * variable))
@@ -61,7 +61,7 @@ def circuit_for_exposed(program: GroundProgram, limits: Limits) -> tuple[Circuit
     return assembly.finish()
 
 
-def _jobs(program: GroundProgram, indicator_count: int) -> tuple[list[Job], list[int]]:
+def jobs_of(program: GroundProgram, indicator_count: int) -> tuple[list[Job], list[int]]:
     parts, part_of = independent_parts(program)
     jobs = [Job(rules, [], [], [], []) for rules in parts]
     node = 1 + indicator_count

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import compress
 from typing import TYPE_CHECKING
 
-from circlog.engine.bindings import NO_BINDINGS, Bindings, Numbering, substitute
-from circlog.engine.choices import instantiate
+from circlog.engine.bindings import Bindings, Numbering, resolve, substitute
 from circlog.engine.clauses import Clause, Predicate
 from circlog.engine.forests import ForestTable, projected, site_of
 from circlog.engine.states import ANSWERS, LAZY, PROOFS, WEIGHTS, State, Step, after, blame, mode_of
@@ -24,30 +21,27 @@ if TYPE_CHECKING:
 
 
 class Call(Step):
-    __slots__ = ("_all_bound", "args", "is_relation", "mode", "predicate")
+    __slots__ = ("args", "is_relation", "mode", "predicate")
 
     def __init__(
         self, goal: Term, origin: Origin | None, next: Step, predicate: Predicate, mode: int
     ) -> None:
         super().__init__(goal, origin, next)
         self.args: Terms = goal.args if type(goal) is Struct else ()
-        self._all_bound = (True,) * len(self.args)
         self.predicate = predicate
         self.is_relation = predicate.is_relation
         self.mode = mode
 
     def run(self, machine: Machine, state: State) -> State | None:
+        bindings = state[1]
+        if self.is_relation and (found := _looked_up(self.predicate, self.args, bindings)):
+            facts, unbound = found
+            if len(facts) == 1:
+                return _matched(machine, state, bindings, unbound, facts[0])
+            machine.stack.append(_each_matched(machine, state, unbound, facts))
+            return None
         free = Numbering()
-        args = substitute(self.args, state[1], free)
-        if self.is_relation:
-            bound = tuple(map(is_ground, args)) if free else self._all_bound
-            is_open = [type(arg) is Var for arg in args] if free else ()
-            if not free or len(free) == sum(is_open) == len(args) - sum(bound):
-                facts = self.predicate.agreeing(args, bound)
-                if len(facts) == 1:
-                    return _matched(machine, state, free, is_open, facts[0])
-                machine.stack.append(map(partial(_matched, machine, state, free, is_open), facts))
-                return None
+        args = substitute(self.args, bindings, free)
         goal, mode = (self.predicate, args), mode_of(self.mode, state[3])
         if mode == WEIGHTS:
             if free:
@@ -64,17 +58,42 @@ class Call(Step):
         return None
 
 
+def _looked_up(
+    relation: Predicate, pattern: Terms, bindings: Bindings
+) -> tuple[Sequence[Clause], dict[Var, int]] | None:
+    """The facts that match, and the place of each unbound variable, if that takes no unifying."""
+    args: list[Term] = []
+    mask = []
+    unbound: dict[Var, int] = {}
+    for arg in pattern:
+        while type(arg) is Var and arg in bindings:
+            arg = bindings[arg]
+        if type(arg) is Var:
+            if arg in unbound:
+                return None
+            unbound[arg] = len(args)
+        elif type(arg) is Struct and not arg.ground:
+            arg = resolve(arg, bindings)
+            if not is_ground(arg):
+                return None
+        args.append(arg)
+        mask.append(type(arg) is not Var)
+    return relation.index(tuple(mask))(args), unbound
+
+
 def _matched(
-    machine: Machine, caller: State, free: Numbering, is_open: Sequence[bool], fact: Clause
+    machine: Machine, caller: State, bindings: Bindings, unbound: dict[Var, int], fact: Clause
 ) -> State:
-    """The caller's next state, given a ground fact that agrees with its call."""
-    bindings = caller[1].copy()
-    if free:
-        bindings.update(zip(free, compress(fact.args, is_open)))
-    if fact.disjunction is None:
-        return after(caller, bindings)
-    choice = instantiate(machine, fact.disjunction, (), NO_BINDINGS)
-    return after(caller, bindings, choice.outcomes[fact.outcome])
+    for variable in unbound:
+        bindings[variable] = fact.args[unbound[variable]]
+    return after(caller, bindings, fact.condition(machine))
+
+
+def _each_matched(
+    machine: Machine, caller: State, unbound: dict[Var, int], facts: Sequence[Clause]
+) -> Iterator[State]:
+    for fact in facts:
+        yield _matched(machine, caller, caller[1].copy(), unbound, fact)
 
 
 def call_tabled(machine: Machine, goal: Goal, free: Numbering, caller: State, mode: int) -> None:

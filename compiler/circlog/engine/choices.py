@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -26,16 +27,18 @@ _CANCELLING = 1e-4
 class Disjunction:
     """The heads of a probabilistic clause and their probabilities. One head is the usual case."""
 
-    __slots__ = ("fixed", "heads", "is_ground", "labels", "origin")
+    __slots__ = ("fixed", "heads", "is_ground", "key", "labels", "origin")
 
-    def __init__(self, heads: Terms, labels: Terms, origin: Origin) -> None:
+    def __init__(self, heads: Terms, labels: Terms, origin: Origin, key: Hashable = None) -> None:
+        self.key = key
+        """The fact that it was made from, if any, under which the machine keeps its choice."""
         self.heads = heads
         self.labels = labels
         self.origin = origin
         self.fixed: tuple[float, ...] | None = None
         """The outcomes' probabilities, unless the body computes them."""
         if len(labels) == 1 and type(label := labels[0]) is Real and 0 <= label <= 1:
-            self.fixed = _coin(float(label))
+            self.fixed = coin(float(label))
         elif all_ground(labels):
             self.fixed = self.probabilities(NO_BINDINGS)
         self.is_ground = self.fixed is not None and all_ground(heads)
@@ -78,16 +81,16 @@ def with_remainder(shares: list[float]) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _coin(probability: float) -> tuple[float, ...]:
+def coin(probability: float | str) -> tuple[float, ...]:
     """A table of facts repeats its probabilities."""
-    return with_remainder([probability])
+    return with_remainder([float(probability)])
 
 
 def instantiate(
     machine: Machine, disjunction: Disjunction, instance: Terms, bindings: Bindings
 ) -> Choice:
     """The choice that the clause makes for these values of its variables."""
-    key = (disjunction, instance)
+    key = disjunction.key or (disjunction, instance)
     choice = machine.choices.get(key)
     if choice is None:
         heads = substitute(disjunction.heads, bindings) if instance else disjunction.heads

@@ -7,17 +7,20 @@ from itertools import compress
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from circlog.engine.bindings import Bindings, unify
+from circlog.engine.bindings import NO_BINDINGS, Bindings, unify
+from circlog.engine.choices import Disjunction, coin, instantiate
 from circlog.prolog.reader import Origin
-from circlog_ir.ground.program import Body
-from circlog_ir.terms.term import Term, Terms, Var, all_ground, is_ground
+from circlog_ir.errors import Location
+from circlog_ir.ground.program import TRUE, Body, Literal
+from circlog_ir.terms.term import Real, Struct, Term, Terms, Var, all_ground, is_ground
 
 if TYPE_CHECKING:
-    from circlog.engine.choices import Disjunction
+    from circlog.engine.machine import Machine
     from circlog.engine.states import Step
 
 _FEW_CLAUSES = 3
 _Mask = tuple[bool, ...]
+Lookup = Callable[[Sequence[Term]], Sequence["Clause"]]
 
 
 class Clause:
@@ -54,6 +57,17 @@ class Clause:
                 return None
         return bindings
 
+    @property
+    def is_ground_fact(self) -> bool:
+        is_ground = self.disjunction.is_ground if self.disjunction else all_ground(self.args)
+        return is_ground and self.body == "true" and not self.label
+
+    def condition(self, machine: Machine) -> Literal:
+        """When a ground fact holds."""
+        if self.disjunction is None:
+            return TRUE
+        return instantiate(machine, self.disjunction, (), NO_BINDINGS).outcomes[self.outcome]
+
     def _split_head(self) -> tuple[list[tuple[int, Var]], list[tuple[int, Term]]]:
         """Arguments that are a variable's first occurrence need no unification."""
         parameters: dict[Var, int] = {}
@@ -65,25 +79,50 @@ class Clause:
         return self._matcher
 
 
+class Fact(Clause):
+    """A ground fact as the reader found it. Looking it up needs none of a clause's other parts."""
+
+    __slots__ = ("_coin", "_location", "_name")
+
+    is_ground_fact = True
+
+    def __init__(self, name: str, args: Terms, chance: str | None, location: Location) -> None:
+        self._name, self.args, self._location = name, args, location
+        self._coin = coin(chance) if chance else None
+
+    def __getattr__(self, part: str) -> Any:
+        """Makes those parts, when one is first missed."""
+        if part not in Clause.__slots__:
+            raise AttributeError(part)
+        Clause.__init__(self, self.args, "true", origin := Origin(*self._location, None))
+        if self._coin is not None:
+            heads, labels = (Struct(self._name, self.args),), (Real(self._coin[0]),)
+            self.disjunction = Disjunction(heads, labels, origin, key=self)
+        return getattr(self, part)
+
+    def condition(self, machine: Machine) -> Literal:
+        if self._coin is None:
+            return TRUE
+        if (choice := machine.choices.get(self)) is None:
+            heads = (Struct(self._name, self.args),)
+            choice = machine.program.add_choice(heads, self._coin, self._location)
+            machine.choices[self] = choice
+        return choice.outcomes.start
+
+
 class Predicate:
     def __init__(self, name: str, in_library: bool = False) -> None:
         self.name = name
         self.in_library = in_library
         self.clauses: list[Clause] = []
-        self._indexes: dict[_Mask, _Index] = {}
+        self._indexes: dict[_Mask, Lookup] = {}
         self._is_relation: bool | None = None
 
     @property
     def is_relation(self) -> bool:
         """Whether the clauses are distinct ground facts, which need no table."""
         if self._is_relation is None:
-            facts = {
-                c.args
-                for c in self.clauses
-                if c.body == "true"
-                and not c.label
-                and (c.disjunction.is_ground if c.disjunction else all_ground(c.args))
-            }
+            facts = {clause.args for clause in self.clauses if clause.is_ground_fact}
             self._is_relation = len(facts) == len(self.clauses)
         return self._is_relation
 
@@ -91,36 +130,35 @@ class Predicate:
         """In source order, a superset of the clauses that match."""
         if len(self.clauses) <= _FEW_CLAUSES:
             return self.clauses
-        return self.agreeing(args, tuple(map(is_ground, args)))
+        return self.index(tuple(map(is_ground, args)))(args)
 
-    def agreeing(self, args: Terms, mask: _Mask) -> Sequence[Clause]:
-        """The clauses whose ground arguments equal the call's, at the positions of the mask."""
-        index = self._indexes.get(mask)
-        if index is None:
-            index = self._indexes[mask] = _Index(self.clauses, mask, self.is_relation)
-        return index.lookup(args)
+    def index(self, mask: _Mask) -> Lookup:
+        """Finds the clauses whose ground arguments equal a call's, at the positions of the mask."""
+        if (lookup := self._indexes.get(mask)) is None:
+            build = _hashed if self.is_relation else _hashed_in_groups
+            lookup = self._indexes[mask] = build(self.clauses, mask)
+        return lookup
 
 
-class _Index:
+def _hashed(clauses: list[Clause], mask: _Mask) -> Lookup:
+    """For clauses that are all ground at those positions."""
+    if not any(mask):
+        return lambda _: clauses
+    key = itemgetter(*compress(range(len(mask)), mask))
+    table: dict[Any, list[Clause]] = {}
+    for clause in clauses:
+        table.setdefault(key(clause.args), []).append(clause)
+    return lambda args: table.get(key(args), ())
+
+
+def _hashed_in_groups(clauses: list[Clause], bound: _Mask) -> Lookup:
     """One hash table for each subset of the bound positions that some clauses have ground."""
-
-    def __init__(self, clauses: list[Clause], bound: _Mask, all_are_ground: bool) -> None:
-        groups: dict[_Mask, list[Clause]] = {bound: clauses} if all_are_ground else {}
-        for clause in () if all_are_ground else clauses:
-            mask = tuple([b and is_ground(arg) for b, arg in zip(bound, clause.args)])
-            groups.setdefault(mask, []).append(clause)
-        self._order = {clause: n for n, clause in enumerate(clauses)} if len(groups) > 1 else {}
-        self._tables: list[tuple[Callable[[Terms], Any], dict[Any, list[Clause]]]] = []
-        for mask, members in groups.items():
-            key = itemgetter(*compress(range(len(mask)), mask)) if any(mask) else len
-            table: dict[Any, list[Clause]] = {}
-            for clause in members:
-                table.setdefault(key(clause.args), []).append(clause)
-            self._tables.append((key, table))
-
-    def lookup(self, args: Terms) -> Sequence[Clause]:
-        if len(self._tables) == 1:
-            key, table = self._tables[0]
-            return table.get(key(args), ())
-        found = [clause for key, table in self._tables for clause in table.get(key(args), ())]
-        return sorted(found, key=self._order.__getitem__)
+    groups: dict[_Mask, list[Clause]] = {}
+    for clause in clauses:
+        mask = tuple([b and is_ground(arg) for b, arg in zip(bound, clause.args)])
+        groups.setdefault(mask, []).append(clause)
+    lookups = [_hashed(members, mask) for mask, members in groups.items()]
+    if len(lookups) == 1:
+        return lookups[0]
+    place = {clause: number for number, clause in enumerate(clauses)}.__getitem__
+    return lambda args: sorted([found for lookup in lookups for found in lookup(args)], key=place)

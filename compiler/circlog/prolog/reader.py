@@ -1,8 +1,7 @@
 """Reading a source clause by clause, and finding the parts of a clause again for messages."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Generator, Iterator
 from sys import intern
 from typing import NamedTuple
 
@@ -11,17 +10,16 @@ from circlog.prolog.tokens import LAYOUT, Kind
 from circlog_ir.errors import CirclogError, LimitError, Location, Source
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Real, Struct, Term
+from circlog_ir.terms.term import Real, Struct, Term, Terms
 
 _MOST_ERRORS = 10
 _WORD = r"[a-z][a-zA-Z0-9_]*+"
 _CONSTANT = rf"(?:{_WORD}|[0-9]{{1,18}}+)"
 _PLAIN_FACT = re.compile(
-    rf"{LAYOUT}((?:([01]\.[0-9]{{1,20}}+) ?:: ?)?"
-    rf"({_WORD})\(({_CONSTANT}(?:, ?{_CONSTANT})*+)\))\.(?=\s)"
+    rf"{LAYOUT}()(?:(0\.[0-9]{{1,20}}+|1\.0) ?:: ?)?"
+    rf"({_WORD})\(({_CONSTANT})(?:, ?({_CONSTANT})((?:, ?{_CONSTANT})++)?)?\)\.(?=\s)"
 )
 _new = tuple.__new__  # a named tuple's own constructor takes twice as long
-_real = lru_cache(maxsize=1 << 14)(Real)
 _CLAUSE_END = re.compile(r"\.(?=\s|%|\Z)|\Z")
 
 
@@ -62,16 +60,20 @@ def _similar(first: Term, second: Term) -> bool:
     return type(first) is type(second)
 
 
-def read_clauses(source: Source, operators: Operators) -> Iterator[tuple[Term, Origin]]:
+TakeFact = Callable[[str, Terms, str | None, Location], bool]
+"""Given a ground fact's name, arguments and probability as written, may keep it, and says so."""
+
+
+def read_clauses(
+    source: Source, operators: Operators, take_fact: TakeFact | None = None
+) -> Iterator[tuple[Term, Origin]]:
     """Each clause in turn. An operator declared meanwhile applies to the clauses after it."""
     parser = Parser(source, operators)
     scanner, text = parser.scanner, source.text
     errors: list[CirclogError] = []
     while len(errors) < _MOST_ERRORS:
-        # Large programs are mostly plain facts, which one pattern reads several times faster.
-        while not errors and (found := _PLAIN_FACT.match(text, scanner.end)):
-            scanner.end = found.end()
-            yield _plain_fact(found), _new(Origin, (source, found.start(1), operators))
+        if not errors:
+            scanner.end = yield from _plain_facts(source, scanner.end, operators, take_fact)
         try:
             scanner.advance()
             if scanner.kind is Kind.EOF:
@@ -106,12 +108,22 @@ def read_term(source: Source, operators: Operators) -> Term:
     return term
 
 
-def _plain_fact(found: re.Match[str]) -> Term:
-    _, probability, name, arguments = found.groups()
-    if "," in arguments:
-        words = arguments.replace(" ", "").split(",")
-        args = tuple([int(word) if word < ":" else intern(word) for word in words])
-    else:
-        args = (int(arguments) if arguments < ":" else intern(arguments),)
-    fact = Struct(intern(name), args)
-    return Struct("::", (_real(probability), fact)) if probability else fact
+def _plain_facts(
+    source: Source, offset: int, operators: Operators, take_fact: TakeFact | None
+) -> Generator[tuple[Term, Origin], None, int]:
+    """Large programs are mostly runs of these, which one pattern reads. Returns the run's end."""
+    text, match = source.text, _PLAIN_FACT.match
+    while found := match(text, offset):
+        _, probability, name, first, second, others = found.groups()
+        args: Terms = (int(first) if first < ":" else intern(first),)
+        if second:
+            args += (int(second) if second < ":" else intern(second),)
+        if others:
+            words = others[1:].replace(" ", "").split(",")
+            args += tuple([int(word) if word < ":" else intern(word) for word in words])
+        location, offset = _new(Location, (source, found.start(1))), found.end()
+        if take_fact is None or not take_fact(name, args, probability, location):
+            fact = Struct(intern(name), args)
+            clause = Struct("::", (Real(probability), fact)) if probability else fact
+            yield clause, _new(Origin, (*location, operators))
+    return offset

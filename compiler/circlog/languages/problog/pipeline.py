@@ -11,7 +11,7 @@ from circlog.backends.ground_to_circuit import (
     parameters_of,
 )
 from circlog.limits import Limits
-from circlog.passes import simplify
+from circlog.passes import fold_read_once, simplify
 from circlog_ir.circuit.model import TRUTH_VALUES, CompiledModel, Table, Variable
 from circlog_ir.errors import ImpossibleEvidenceError, describe_places
 from circlog_ir.ground.program import Choice, GroundProgram, Observation
@@ -23,11 +23,12 @@ from circlog_runtime.evaluator import Evaluator
 
 def infer(ground: GroundProgram, limits: Limits) -> tuple[list[float], float]:
     """The probability of each query given the evidence, and the logarithm of the evidence's."""
-    ground = simplify(ground)
+    ground = simplify(fold_read_once(ground))
     log_evidence, probabilities = _evaluate(ground, ground.evidence, ground.queries, limits)
     if log_evidence == -math.inf:
         raise _impossible(ground, limits)
-    return [min(probability, 1.0) for probability in probabilities], min(log_evidence, 0.0)
+    log_evidence = min(log_evidence, 0.0) if ground.evidence else 0.0
+    return [min(probability, 1.0) for probability in probabilities], log_evidence
 
 
 def compile_ground(

@@ -1,0 +1,77 @@
+"""Replace an atom by one coin, where it is a read-once formula over coins that nothing else reads.
+
+That holds for every answer of a hierarchical query over a table of uncertain rows. It takes the
+probabilities to be fixed, so it is for one-shot queries only.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+
+from circlog.analyses.dependencies import components, parents
+from circlog_ir.ground.program import Atom, Body, GroundProgram, Literal, atom_of
+
+Coin = tuple[float, ...]
+"""The probabilities of true and of false. Neither is found from the other, which would cancel."""
+
+_NEVER: Coin = 0.0, 1.0
+_SMALLEST = 2.0**-500  # above this, no term that underflowed can have mattered
+
+
+def fold_read_once(program: GroundProgram) -> GroundProgram:
+    coins = {
+        outcomes.start: coin
+        for outcomes, coin, heads, _ in program.choices
+        if len(heads) == 1 < len(coin)
+    }
+    needs_first = chain.from_iterable(components(program.rules, program.exposed.values()))
+    read = {atom: parents(program.rules, atom) for atom in needs_first}
+    uses = Counter(chain(*read.values(), map(atom_of, program.exposed.values())))
+    folded: dict[Atom, Coin] = {}
+    for atom, atoms in read.items():
+        if not all(map(coins.__contains__, atoms)):
+            continue
+        is_private = sum(map(uses.__getitem__, set(atoms))) == len(atoms)
+        coin = _any(program.rules[atom], coins, uses) if is_private else None
+        if coin and min(coin) >= _SMALLEST:
+            coins[atom] = folded[atom] = coin
+    if not folded:
+        return program
+    absorbed = folded.keys() & chain.from_iterable(map(read.__getitem__, folded))
+    rules = {atom: program.rules[atom] for atom in read if atom not in absorbed}
+    result = program.with_rules(rules, program.exposed)
+    result.names, result.choices = program.names.copy(), program.choices.copy()
+    for atom in filter(rules.__contains__, folded):
+        choice = result.add_choice((program.names[atom],), folded[atom], None)
+        rules[atom] = [(choice.outcomes.start,)]
+    return result.rewritten(rules, program.exposed)
+
+
+def _any(bodies: list[Body], coins: dict[Atom, Coin], uses: Counter[Atom]) -> Coin | None:
+    """With their commonest literals first, the bodies must form a tree that has each coin once."""
+    levels: list[dict[Body, Coin]] = [{(): _NEVER}]
+    """By depth, each path from the root, and the disjunction of what is below it."""
+
+    def hang(path: Body, literals: Iterable[Literal], true: float, false: float) -> None:
+        for literal in literals:
+            holds, fails = coins[literal] if literal >= 0 else coins[~literal][::-1]
+            true, false = true * holds, false + true * fails
+        while len(levels) <= len(path):
+            levels.append({})
+        some, none = levels[len(path)].get(path, _NEVER)
+        levels[len(path)][path] = some + none * true, none * false
+
+    for body in bodies:
+        shared: list[Literal] = []
+        own: list[Literal] = []
+        for literal in body:
+            (shared if uses[literal if literal >= 0 else ~literal] > 1 else own).append(literal)
+        if len(shared) > 1:
+            shared.sort(key=lambda literal: (-uses[atom_of(literal)], literal))
+        hang(tuple(shared), own, 1.0, 0.0)
+    met: list[Atom] = []
+    while len(levels) > 1:
+        for path, coin in levels.pop().items():
+            met.append(atom_of(path[-1]))
+            hang(path[:-1], path[-1:], *coin)
+    return levels[0][()] if len(met) == len(set(met)) else None
