@@ -25,7 +25,7 @@ def formulas(draw):
             Rule([(None, (head, []))], b) for b in draw(st.lists(body, min_size=1, max_size=3))
         ]
         names = [head, *(name for name in names if name not in operands or draw(st.booleans()))]
-    return Program(rules, {name: 0 for name in draw(st.sampled_from(["r", "r", "qr", "pr"]))}, [])
+    return Program(rules, dict.fromkeys(draw(st.sampled_from(["r", "r", "qr", "pr"])), 0), [])
 
 
 @settings(max_examples=200)
