@@ -10,8 +10,7 @@ import numpy as np
 
 import circlog
 from circlog_ir.circuit.model import CompiledModel
-from circlog_runtime import export_c
-from circlog_runtime.evaluator import Evaluator
+from circlog_runtime import by_arrays, export_c
 from evaluation import random_sdd
 from timing import best_time, print_header, print_row
 
@@ -29,14 +28,14 @@ def compare(label: str, model: CompiledModel, folder: Path) -> None:
     log, marginals = np.empty(1), np.empty(case.size)
     arrays = workspace, None, case, None, log, marginals, None
     pointers = [None if array is None else ctypes.c_void_p(array.ctypes.data) for array in arrays]
-    evaluator = Evaluator(model.circuit, model.parameters)
-    rivals = lambda: evaluate(*pointers), lambda: evaluator.evaluate_batch(case, case.size)
+    runtime = by_arrays(model)
+    rivals = lambda: evaluate(*pointers), lambda: runtime.evaluate(case)
     rounds = [[best_time(rival) for rival in rivals] for _ in range(ROUNDS)]
     ours, python = np.min(rounds, axis=0).tolist()
 
-    logs, gradients = evaluator.evaluate_batch(case, case.size)
+    logs, expected, _ = runtime.evaluate(case)
     assert np.allclose(log, logs, rtol=1e-12)
-    assert np.allclose(marginals, case * gradients, rtol=1e-10)
+    assert np.allclose(marginals, expected, rtol=1e-10)
     print_row(label, f"{model.circuit.size:,}", building, ours * 1e6, python * 1e6, python / ours)
 
 

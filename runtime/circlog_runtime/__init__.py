@@ -34,9 +34,7 @@ def load(path: FilePath, *, own_evidence: bool = True) -> CompiledCircuit:
 
 def by_arrays(circuit: CompiledCircuit | CompiledModel) -> "ArrayCircuit":
     """The circuit as a function of NumPy arrays, with a row for each case."""
-    from circlog_runtime.arrays import ArrayCircuit
-
-    return ArrayCircuit(_opened(circuit))
+    return _opened(circuit).arrays
 
 
 def gradients(

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, overload
 
 from circlog_ir.circuit.file import write_model
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, suggestion
 from circlog_ir.files import FilePath
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence, Names
 
 if TYPE_CHECKING:
+    from circlog_runtime.arrays import ArrayCircuit
     from circlog_runtime.cases import Cases, Data
     from circlog_runtime.traces.explanations import Explanation
     from circlog_runtime.traces.samples import States
@@ -26,11 +27,12 @@ class CompiledCircuit:
     """Evidence that is given adds to the model's own."""
 
     def __init__(self, model: CompiledModel, own_evidence: bool = True) -> None:
-        self.model = model
+        self.model, self._own_evidence = model, own_evidence
         continuous = [v.name for v in model.gaussians.variables] if model.gaussians else []
         kind = model.language
         self.names = Names(model.named_variables, kind == "problog", kind == "blp", continuous)
         self.evaluator = Evaluator(model.circuit, model.parameters)
+        self._assuming: dict[str, CompiledCircuit] = {}
         self._own_indicators = [1.0] * model.circuit.indicator_count
         for variable, state in model.evidence if own_evidence else ():
             name, states = model.variables[variable]
@@ -55,6 +57,38 @@ class CompiledCircuit:
     def log_likelihood(self, given: Evidence | None = None) -> float:
         """The natural logarithm of the probability of the evidence."""
         return self.log_likelihood_by(self.evaluator, self.indicators(given), [given or {}])
+
+    @property
+    def formulas(self) -> list[str]:
+        """The names of those that were saved with the circuit."""
+        return [name for name, _ in self.model.formulas]
+
+    def assuming(self, formula: str) -> "CompiledCircuit":
+        """This circuit with a saved formula as part of its own evidence."""
+        if formula not in self._assuming:
+            if (circuit := dict(self.model.formulas).get(formula)) is None:
+                raise CirclogError(
+                    f"no formula was saved as {formula}{suggestion(formula, self.formulas)}\n"
+                    "To save one, compile with --formula NAME FORMULA."
+                )
+            model = self.model._replace(circuit=circuit, formulas=())
+            self._assuming[formula] = open_model(model, self._own_evidence)
+        return self._assuming[formula]
+
+    @overload
+    def probability(self, formula: str, given: Evidence | None = None) -> float: ...
+    @overload
+    def probability(self, formula: str, given: Evidence | None = None, *, data: "Data") -> Any: ...
+    def probability(
+        self, formula: str, given: Evidence | None = None, *, data: "Data" = None
+    ) -> Any:
+        """That of a saved formula. With `data`, an array that holds it for each case."""
+        from circlog_runtime.saved_formulas import probabilities, probability
+
+        joint = self.assuming(formula).evaluator
+        if data is None:
+            return probability(self, joint, [given or {}])
+        return probabilities(self, joint, given or {}, data)
 
     def explain(
         self, given: Evidence | None = None, *, over: Sequence[str] = (), k: int = 1
@@ -126,6 +160,16 @@ class CompiledCircuit:
         if self.model.language != "markov":
             return 0.0
         return self.evaluator.evaluate([1.0] * len(self._own_indicators), 0)[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or another process, makes its own workspaces."""
+        return open_model, (self.model, self._own_evidence)
+
+    @cached_property
+    def arrays(self) -> "ArrayCircuit":
+        from circlog_runtime.arrays import ArrayCircuit
+
+        return ArrayCircuit(self)
 
     @cached_property
     def cases(self) -> "Cases":

@@ -1,7 +1,7 @@
 """The compiled loops over a batch: load a pack of cases, run the passes, store the results.
 
-Each returns how many cases it did: all, unless plain doubles ran out of range. `is_loaded` says
-that `values` still holds the shared inputs from an earlier call.
+Each returns how many cases it did: all, unless the numbers ran out of the workspace's range.
+`is_loaded` says that `values` still holds the parameters from an earlier call.
 """
 
 import math
@@ -13,60 +13,83 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from circlog_runtime import kernels, packs
-from circlog_runtime.kernels import LARGEST_SAFE, SMALLEST_SAFE, Steps, backward, forward
-from circlog_runtime.packs import EXPONENT_BIAS, as_maxima, as_packs, as_pointers
+from circlog_runtime import kernels, packs, workspace
+from circlog_runtime.kernels import forward
+from circlog_runtime.packs import as_maxima, as_packs
 from circlog_runtime.traces import walks
 from circlog_runtime.traces.walks import Found, Leaves, Terms, draw, follow_best
+from circlog_runtime.workspace import (
+    Buffer,
+    load_rows,
+    log_of,
+    read,
+    run_passes,
+    scaled,
+    steps_at,
+    store,
+)
 
 Floats = NDArray[np.float64]
 
-_helper = register_jitable(error_model="numpy", _nrt=False)
-for _function in (forward, backward, *kernels.HELPERS, *walks.HELPERS):
-    _helper(_function)
+for _function in walks.HELPERS:
+    workspace.helper(_function)
 
 
 @cache
 def evaluator(lanes: int, wide: bool) -> Callable[..., int]:
-    """Gives each case's logarithm, and its derivatives by the first inputs."""
+    """Gives each case's logarithm, its derivatives by the first inputs, and by the parameters.
+
+    `cases` and `parameters` have a row for each case, or one for all. `as_shares` multiplies the
+    derivatives by the first inputs by those inputs, which makes them marginals.
+    """
     stride = lanes * (2 if wide else 1)
 
     def evaluate(
-        code: Any,
+        code: NDArray[np.intp],
         root: int,
-        shared: Floats,
         is_loaded: bool,
-        values: Floats,
-        adjoints: Floats,
-        cases: Floats,
-        logs: Floats,
-        gradients: Floats,
+        values: Buffer,
+        adjoints: Buffer,
+        parameters: Buffer,
+        cases: Buffer,
+        logs: Buffer,
+        by_inputs: Buffer,
+        by_parameters: Buffer,
+        mask: NDArray[np.bool_],
+        as_shares: bool,
     ) -> int:
-        steps, varying, wanted = Steps(*as_pointers(code)), cases.shape[1], gradients.shape[1]
+        steps, start = steps_at(code), 1 + max(len(mask), cases.shape[1])
         views = as_packs(values, lanes, wide), as_packs(adjoints, lanes, wide)
-        spans = 1 + varying, 1 + varying + len(shared), 1, 1 + wanted
-        if not is_loaded:
-            _load_shared(values, 1 + varying, shared, lanes, wide)
-        for first in range(0, len(cases), lanes):
-            for lane in range(lanes):
-                case = min(first + lane, len(cases) - 1)
-                for index in range(varying):
-                    _store(values, (1 + index) * stride + lane, cases[case, index], lanes, wide)
-            if not _passes(steps, root, views, values, adjoints, spans, lanes, wide):
+        inputs, wanted = start + parameters.shape[1], by_inputs.shape[1]
+        spans = inputs, 1 if wanted else start, inputs if by_parameters.size else 1 + wanted
+        spans = spans if wanted or by_parameters.size else (inputs, 1, 1)
+        for first in range(0, len(logs), lanes):
+            is_loaded = is_loaded or load_rows(
+                values, start, parameters, first, mask[:0], lanes, wide
+            )
+            if not (
+                is_loaded
+                and load_rows(values, 1, cases, first, mask, lanes, wide)
+                and run_passes(steps, root, views, values, adjoints, spans, lanes, wide)
+            ):
                 return first
-            for lane in range(min(lanes, len(cases) - first)):
-                total, power = _load(values, root * stride + lane, lanes, wide)
-                logs[first + lane] = _log(total, power)
-                scale = 1 / total if total else math.nan
+            is_loaded = len(parameters) == 1
+            for lane in range(min(lanes, len(logs) - first)):
+                total, power = read(values, root * stride + lane, lanes, wide)
+                logs[first + lane] = log_of(total, power)
+                scale, row = 1 / total if total else math.nan, by_inputs[first + lane]
                 for index in range(wanted):
                     place = (1 + index) * stride + lane
-                    gradients[first + lane, index] = _scaled(
-                        adjoints, place, scale, power, lanes, wide
-                    )
-        return len(cases)
+                    weight, shift = read(values, place, lanes, wide) if as_shares else (1.0, 0)
+                    slope = scaled(adjoints, place, scale * weight, power - shift, lanes, wide)
+                    row[index] = 1.0 if as_shares and slope > 1 else slope
+                row = by_parameters[first + lane]
+                for index in range(len(row)):
+                    place = (start + index) * stride + lane
+                    row[index] = scaled(adjoints, place, scale, power, lanes, wide)
+        return len(logs)
 
     return _compiled(evaluate, lanes, wide)
 
@@ -80,25 +103,25 @@ def accumulator(lanes: int, wide: bool) -> Callable[..., int]:
     stride = lanes * (2 if wide else 1)
 
     def accumulate(
-        code: Any,
+        code: NDArray[np.intp],
         root: int,
-        shared: Floats,
         is_loaded: bool,
         values: Floats,
         adjoints: Floats,
+        parameters: Floats,
         cases: NDArray[np.int32],
         logs: Floats,
         weights: Floats,
         sizes: NDArray[np.int32],
         slopes: Floats,
     ) -> int:
-        steps, start = Steps(*as_pointers(code)), 1 + sizes.sum()
+        steps, start = steps_at(code), 1 + sizes.sum()
         views = as_packs(values, lanes, wide), as_packs(adjoints, lanes, wide)
-        spans = start, start + len(shared), start, start + len(shared)
+        spans = start + len(slopes), start, start + len(slopes)
         states, powers = np.empty(lanes, np.int32), np.empty(lanes, np.int64)
         scales = np.empty(lanes)
-        if not is_loaded:
-            _load_shared(values, start, shared, lanes, wide)
+        if not (is_loaded or load_rows(values, start, parameters, 0, sizes[:0], lanes, wide)):
+            return 0
         for first in range(0, len(cases), lanes):
             place = stride
             for variable in range(len(sizes)):
@@ -107,22 +130,20 @@ def accumulator(lanes: int, wide: bool) -> Callable[..., int]:
                 for state in range(sizes[variable]):
                     for lane in range(lanes):
                         is_possible = (states[lane] == state) | (states[lane] < 0)
-                        _store(values, place + lane, 1.0 if is_possible else 0.0, lanes, wide)
+                        store(values, place + lane, 1.0 if is_possible else 0.0, lanes, wide)
                     place += stride
-            if not _passes(steps, root, views, values, adjoints, spans, lanes, wide):
+            if not run_passes(steps, root, views, values, adjoints, spans, lanes, wide):
                 return first
             for lane in range(lanes):
-                total, powers[lane] = _load(values, root * stride + lane, lanes, wide)
+                total, powers[lane] = read(values, root * stride + lane, lanes, wide)
                 scales[lane] = (
                     weights[first + lane] / total if first + lane < len(cases) and total else 0
                 )
-                logs[min(first + lane, len(cases) - 1)] = _log(total, powers[lane])
-            for index in range(len(shared)):
+                logs[min(first + lane, len(cases) - 1)] = log_of(total, powers[lane])
+            for index in range(len(slopes)):
                 place, slope = (start + index) * stride, 0.0
                 for lane in range(lanes):
-                    slope += _scaled(
-                        adjoints, place + lane, scales[lane], powers[lane], lanes, wide
-                    )
+                    slope += scaled(adjoints, place + lane, scales[lane], powers[lane], lanes, wide)
                 slopes[index] += slope
         return len(cases)
 
@@ -137,7 +158,7 @@ def maximiser(lanes: int) -> Callable[..., int]:
     """
 
     def maximise(
-        code: Any,
+        code: NDArray[np.intp],
         root: int,
         last_input: int,
         values: Floats,
@@ -146,7 +167,7 @@ def maximiser(lanes: int) -> Callable[..., int]:
         walk: tuple[Terms, Leaves, Found, NDArray[np.int32]],
         states: NDArray[np.int32],
     ) -> int:
-        steps, (terms, leaves, found, stack) = Steps(*as_pointers(code)), walk
+        steps, (terms, leaves, found, stack) = steps_at(code), walk
         for first in range(0, len(cases), lanes):
             for lane in range(lanes):
                 for index in range(cases.shape[1]):
@@ -179,7 +200,7 @@ def drawer() -> Callable[..., int]:
 def _compiled(loop: Callable[..., int], lanes: int, wide: bool) -> Callable[..., int]:
     # Numba names its cache after the function, and would not notice a change in another file.
     sources = b"".join(
-        Path(str(module.__file__)).read_bytes() for module in (kernels, packs, walks)
+        Path(str(module.__file__)).read_bytes() for module in (kernels, packs, walks, workspace)
     )
     loop.__qualname__ = f"{loop.__name__}_{lanes}_{wide}_{zlib.crc32(sources):08x}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
@@ -187,84 +208,3 @@ def _compiled(loop: Callable[..., int], lanes: int, wide: bool) -> Callable[...,
         return njit(cache=True, **options)(loop)  # type: ignore[no-any-return]
     except RuntimeError:  # no folder to keep a cache in
         return njit(**options)(loop)  # type: ignore[no-any-return]
-
-
-@_helper
-def _passes(
-    steps: Steps,
-    root: int,
-    views: tuple[Any, Any],
-    values: Floats,
-    adjoints: Floats,
-    spans: tuple[int, int, int, int],
-    lanes: int,
-    wide: bool,
-) -> bool:
-    """Whether the numbers stayed in range. `spans` has the nodes at which the cases' own inputs and
-    all the inputs end, and at which those whose derivatives are wanted start and end."""
-    stride = lanes * (2 if wide else 1)
-    varying, inputs, first, end = spans
-    _clear(values[inputs * stride :])
-    forward(steps, views[0])
-    if not (wide or (_is_safe(values[inputs * stride :]) and _is_safe(values[: varying * stride]))):
-        return False
-    if first == end:
-        return True
-    _clear(adjoints[first * stride : end * stride])
-    _clear(adjoints[inputs * stride :])
-    for lane in range(lanes):
-        _store(adjoints, root * stride + lane, 1.0, lanes, wide)
-    unwanted = range(end, inputs) if end < inputs else range(first if first > 1 else 0)
-    backward(steps, views[0], views[1], unwanted)
-    return wide or _is_safe(adjoints[inputs * stride :])
-
-
-@_helper
-def _load_shared(values: Floats, first: int, shared: Floats, lanes: int, wide: bool) -> None:
-    stride = lanes * (2 if wide else 1)
-    for lane in range(lanes):
-        _store(values, lane, 1.0, lanes, wide)
-        for index in range(len(shared)):
-            _store(values, (first + index) * stride + lane, shared[index], lanes, wide)
-
-
-@_helper
-def _log(mantissa: float, power: int) -> float:
-    return math.log(mantissa) + power * math.log(2) if mantissa else -math.inf
-
-
-@_helper
-def _scaled(buffer: Floats, place: int, scale: float, power: int, lanes: int, wide: bool) -> float:
-    """A number times the scale, over 2**power."""
-    mantissa, exponent = _load(buffer, place, lanes, wide)
-    shift = max(-4000, min(4000, exponent - power))
-    return math.ldexp(mantissa * scale, shift) if wide else mantissa * scale
-
-
-@_helper
-def _store(buffer: Floats, place: int, value: float, lanes: int, wide: bool) -> None:
-    if wide:
-        value, exponent = math.frexp(value)
-        buffer.view(np.int64)[place + lanes] = exponent + EXPONENT_BIAS if value else 0
-    buffer[np.uint64(place)] = value + 0.0  # a negative zero would upset the exponents
-
-
-@_helper
-def _load(buffer: Floats, place: int, lanes: int, wide: bool) -> tuple[float, int]:
-    exponent = buffer.view(np.int64)[place + lanes] - EXPONENT_BIAS if wide else 0
-    return buffer[np.uint64(place)], exponent
-
-
-@_helper
-def _clear(buffer: Floats) -> None:
-    for place in range(len(buffer)):
-        buffer[place] = 0.0
-
-
-@_helper
-def _is_safe(buffer: Floats) -> bool:
-    unsafe = 0
-    for place in range(len(buffer)):
-        value = buffer[place]
-        unsafe += ((value < SMALLEST_SAFE) & (value > 0.0)) | (value > LARGEST_SAFE)
-    return unsafe == 0

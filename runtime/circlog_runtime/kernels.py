@@ -14,18 +14,23 @@ class Steps(NamedTuple):
     """A circuit's steps as flat sequences of integers."""
 
     lengths: Any
-    """Those of `targets` and of `blocks`. Compiled code sees only where each sequence starts."""
+    """Those of `runs` and of `blocks`. Compiled code sees only where each sequence starts."""
     targets: Any
     lefts: Any
     rights: Any
+    runs: Any
+    """For each run of listed products: the terms of each sum in its tiles, or 0 if it has no tiles;
+    where its targets start; and where its operands start and end."""
     blocks: Any
-    """For each block: its position; its target, left and right; and a loop nest for each."""
+    """For each block: its position in `runs`; its target, left and right; and a loop nest for each."""
     nests: Any
     """For each loop nest: where its outer, middle and inner loops start, and where they end."""
     turns: Any
     """For each turn of a loop: how far it moves the node written, and the two that are read."""
 
 
+TILE = 4
+RUN_FIELDS = 4
 BLOCK_FIELDS = 7
 TURN_FIELDS = 3
 
@@ -40,10 +45,10 @@ def forward(steps: Steps, values: Numbers) -> None:
     for block in range(0, steps.lengths[1], BLOCK_FIELDS):
         position, target, left, right, nest, _, _ = _fields(steps.blocks, block)
         if start < position:
-            _forward_products(steps, values, start, position)
+            _forward_runs(steps, values, start, position)
         _contract(steps, nest, values, target, values, left, values, right)
         start = position
-    _forward_products(steps, values, start, steps.lengths[0])
+    _forward_runs(steps, values, start, steps.lengths[0])
 
 
 def backward(steps: Steps, values: Numbers, adjoints: Numbers, unwanted: range) -> None:
@@ -55,34 +60,82 @@ def backward(steps: Steps, values: Numbers, adjoints: Numbers, unwanted: range) 
     for block in range(steps.lengths[1] - BLOCK_FIELDS, -1, -BLOCK_FIELDS):
         position, target, left, right, _, left_nest, right_nest = _fields(steps.blocks, block)
         if position < end:
-            _backward_products(steps, values, adjoints, position, end)
+            _backward_runs(steps, values, adjoints, position, end)
         if not unwanted.start <= left < unwanted.stop:
             _contract(steps, left_nest, adjoints, left, adjoints, target, values, right)
         if not unwanted.start <= right < unwanted.stop:
             _contract(steps, right_nest, adjoints, right, adjoints, target, values, left)
         end = position
-    _backward_products(steps, values, adjoints, 0, end)
+    _backward_runs(steps, values, adjoints, 0, end)
 
 
 def _fields(row: Any, at: int) -> tuple[int, int, int, int, int, int, int]:
     return row[at], row[at + 1], row[at + 2], row[at + 3], row[at + 4], row[at + 5], row[at + 6]
 
 
-def _forward_products(steps: Steps, values: Numbers, start: int, end: int) -> None:
+def _forward_runs(steps: Steps, values: Numbers, first: int, last: int) -> None:
     targets, lefts, rights = steps.targets, steps.lefts, steps.rights
-    for product in range(start, end):
-        target = targets[product]
-        values[target] = values[target] + values[lefts[product]] * values[rights[product]]
+    for run in range(first, last, RUN_FIELDS):
+        terms, at, start, end = _run(steps.runs, run)
+        if not terms:
+            for product in range(start, end):
+                target = targets[at - start + product]
+                values[target] = values[target] + values[lefts[product]] * values[rights[product]]
+            continue
+        while start < end:
+            sum0, sum1, sum2, sum3 = _terms(values, lefts, rights, start)
+            for product in range(start + TILE, start + TILE * terms, TILE):
+                term0, term1, term2, term3 = _terms(values, lefts, rights, product)
+                sum0, sum1, sum2, sum3 = sum0 + term0, sum1 + term1, sum2 + term2, sum3 + term3
+            _add(values, targets[at], sum0)
+            _add(values, targets[at + 1], sum1)
+            _add(values, targets[at + 2], sum2)
+            _add(values, targets[at + 3], sum3)
+            at, start = at + TILE, start + TILE * terms
 
 
-def _backward_products(
-    steps: Steps, values: Numbers, adjoints: Numbers, start: int, end: int
-) -> None:
+def _backward_runs(steps: Steps, values: Numbers, adjoints: Numbers, first: int, last: int) -> None:
     targets, lefts, rights = steps.targets, steps.lefts, steps.rights
-    for product in range(end - 1, start - 1, -1):
-        adjoint, left, right = adjoints[targets[product]], lefts[product], rights[product]
-        adjoints[left] = adjoints[left] + adjoint * values[right]
-        adjoints[right] = adjoints[right] + adjoint * values[left]
+    for run in range(last - RUN_FIELDS, first - 1, -RUN_FIELDS):
+        terms, at, start, end = _run(steps.runs, run)
+        if not terms:
+            for product in range(end - 1, start - 1, -1):
+                adjoint = adjoints[targets[at - start + product]]
+                left, right = lefts[product], rights[product]
+                adjoints[left] = adjoints[left] + adjoint * values[right]
+                adjoints[right] = adjoints[right] + adjoint * values[left]
+            continue
+        while start < end:
+            adjoint0, adjoint1 = adjoints[targets[at]], adjoints[targets[at + 1]]
+            adjoint2, adjoint3 = adjoints[targets[at + 2]], adjoints[targets[at + 3]]
+            for product in range(start, start + TILE * terms, TILE):
+                _pass_on(values, adjoints, adjoint0, lefts[product], rights[product])
+                _pass_on(values, adjoints, adjoint1, lefts[product + 1], rights[product + 1])
+                _pass_on(values, adjoints, adjoint2, lefts[product + 2], rights[product + 2])
+                _pass_on(values, adjoints, adjoint3, lefts[product + 3], rights[product + 3])
+            at, start = at + TILE, start + TILE * terms
+
+
+def _run(row: Any, at: int) -> tuple[int, int, int, int]:
+    return row[at], row[at + 1], row[at + 2], row[at + 3]
+
+
+def _terms(values: Numbers, lefts: Any, rights: Any, at: int) -> tuple[Any, Any, Any, Any]:
+    return (
+        values[lefts[at]] * values[rights[at]],
+        values[lefts[at + 1]] * values[rights[at + 1]],
+        values[lefts[at + 2]] * values[rights[at + 2]],
+        values[lefts[at + 3]] * values[rights[at + 3]],
+    )
+
+
+def _add(values: Numbers, node: int, term: Any) -> None:
+    values[node] = values[node] + term
+
+
+def _pass_on(values: Numbers, adjoints: Numbers, adjoint: Any, left: int, right: int) -> None:
+    _add(adjoints, left, adjoint * values[right])
+    _add(adjoints, right, adjoint * values[left])
 
 
 def _contract(
@@ -123,4 +176,4 @@ def _moved(nodes: tuple[int, int, int], turns: Any, at: int) -> tuple[int, int, 
     return nodes[0] + turns[at], nodes[1] + turns[at + 1], nodes[2] + turns[at + 2]
 
 
-HELPERS = (_fields, _forward_products, _backward_products, _contract, _moved)
+HELPERS = _fields, _forward_runs, _backward_runs, _run, _terms, _add, _pass_on, _contract, _moved

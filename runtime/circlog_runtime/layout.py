@@ -4,8 +4,9 @@ A block may have any number of axes, but the kernel has three loops. Each loop g
 offsets that its share of the axes would step through.
 """
 
-from circlog_ir.circuit.circuit import Axis, Circuit, indices
-from circlog_runtime.kernels import BLOCK_FIELDS, Steps
+from circlog_ir.circuit.circuit import Axis, Block, Circuit, indices
+from circlog_runtime.kernels import Steps
+from circlog_runtime.tiles import runs_of
 
 _LONGEST_SUM = 64  # each term of a sum is a separate stream through memory
 _LONGEST_MIDDLE = 512
@@ -14,21 +15,41 @@ _Loop = tuple[int, int, int, int]
 """An extent, and the strides of the node written and of the two that are read."""
 
 
-def lay_out(circuit: Circuit) -> Steps:
-    lengths = indices([len(circuit.targets), BLOCK_FIELDS * len(circuit.blocks)])
-    products = circuit.targets, circuit.lefts, circuit.rights
-    steps = Steps(lengths, *products, indices(), indices(), indices())
+def lay_out(circuit: Circuit, tiled: bool = False) -> Steps:
+    """Tiles run faster, but take time to find, and the products are copied into them."""
+    products = (indices(), indices(), indices()) if tiled else circuit[4:7]
+    steps = Steps(indices(), *products, indices(), indices(), indices(), indices())
     nests_of: dict[tuple[Axis, ...], list[int]] = {}
-    for position, target, left, right, axes in circuit.blocks:
-        if axes not in nests_of:
-            ordered = _in_memory_order(axes)
-            nests_of[axes] = [
-                _add_nest(steps, [(n, t, u, v) for n, t, u, v in ordered]),
-                _add_nest(steps, [(n, u, t, v) for n, t, u, v in ordered]),
-                _add_nest(steps, [(n, v, t, u) for n, t, u, v in ordered]),
-            ]
-        steps.blocks.extend((position, target, left, right, *nests_of[axes]))
+    for stretch in circuit.stretches():
+        if isinstance(stretch, Block):
+            if stretch.axes not in nests_of:
+                nests_of[stretch.axes] = _add_nests(steps, stretch.axes)
+            steps.blocks.extend((len(steps.runs), *stretch[1:4], *nests_of[stretch.axes]))
+        elif tiled:
+            _add_tiles(steps, circuit, stretch)
+        else:
+            steps.runs.extend((0, stretch.start, stretch.start, stretch.stop))
+    steps.lengths.extend((len(steps.runs), len(steps.blocks)))
     return steps
+
+
+def _add_tiles(steps: Steps, circuit: Circuit, stretch: slice) -> None:
+    for terms, sums, products in runs_of(circuit, stretch):
+        start = len(steps.lefts)
+        steps.runs.extend((terms, len(steps.targets), start, start + len(products)))
+        steps.targets.extend(map(circuit.targets.__getitem__, sums))
+        steps.lefts.extend(map(circuit.lefts.__getitem__, products))
+        steps.rights.extend(map(circuit.rights.__getitem__, products))
+
+
+def _add_nests(steps: Steps, axes: tuple[Axis, ...]) -> list[int]:
+    """One that writes the target, one the left and one the right."""
+    ordered = _in_memory_order(axes)
+    return [
+        _add_nest(steps, [(n, t, u, v) for n, t, u, v in ordered]),
+        _add_nest(steps, [(n, u, t, v) for n, t, u, v in ordered]),
+        _add_nest(steps, [(n, v, t, u) for n, t, u, v in ordered]),
+    ]
 
 
 def _in_memory_order(axes: tuple[Axis, ...]) -> list[Axis]:

@@ -1,65 +1,112 @@
 """The passes compiled by Numba: choosing a number type for a batch, and keeping its workspace."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.circuit.circuit import Circuit
+from circlog_ir.errors import CirclogError
 from circlog_runtime.driver import Floats, accumulator, evaluator, maximiser
-from circlog_runtime.kernels import LARGEST_SAFE, SMALLEST_SAFE, Steps
+from circlog_runtime.kernels import Steps
 from circlog_runtime.packs import EXPONENT_BIAS
+from circlog_runtime.threads import cores, pool
 from circlog_runtime.traces.index import TermIndex, room_for
 from circlog_runtime.traces.walks import Leaves
+from circlog_runtime.workspace import Buffer
 
 __all__ = ["Codes", "Floats", "NativeCircuit"]
 
 Codes = NDArray[np.int32]
 _Loop = Callable[[int, bool], Callable[..., int]]
 
-LANES = 8
 _LARGEST_LANED_WORKSPACE = 1 << 30  # bytes; beyond it, cases run one at a time
 _PRODUCTS_PER_CALL = 1 << 28  # Ctrl-C is noticed only between calls
+_PRODUCTS_WORTH_A_THREAD = 1 << 19
 _ALIGNMENT = 128
-_NO_PARAMETERS = np.empty(0)
+_NO_PARAMETERS = np.empty((1, 0))
+
+
+class _Kind(NamedTuple):
+    """Of numbers. Cases that leave the range of one kind go on to the next."""
+
+    dtype: type[np.floating]
+    lanes: int
+    wide: bool
+
+
+_SINGLE, _DOUBLE = _Kind(np.float32, 16, False), _Kind(np.float64, 8, False)
+_WIDE = _DOUBLE._replace(wide=True)
 
 
 class _Workspace:
-    def __init__(self, length: int) -> None:
-        self.values, self.adjoints = _aligned(length), _aligned(length)
-        self.holds: Floats | None = None
-        """The parameters that are in place."""
+    def __init__(self, nodes: int, kind: _Kind, lanes: int) -> None:
+        length = nodes * lanes * (1 + kind.wide)
+        self.values, self.adjoints = _aligned(length, kind.dtype), _aligned(length, kind.dtype)
+        self.values[:lanes] = 1
+        if kind.wide:
+            self.values.view(np.int64)[lanes : 2 * lanes] = EXPONENT_BIAS
+        self.holds: Buffer | None = None
+        """The circuit's own parameters, if they are in place."""
 
 
 class _Workspaces(threading.local):
     def __init__(self) -> None:
-        self.by_kind: dict[tuple[int, bool], _Workspace] = {}
+        self.by_kind: dict[tuple[_Kind, int], _Workspace] = {}
 
 
 class NativeCircuit:
-    def __init__(self, circuit: Circuit, steps: Steps, parameters: Floats) -> None:
+    def __init__(
+        self, circuit: Circuit, steps: Steps, parameters: Floats, allowed: Sequence[int] = ()
+    ) -> None:
+        """`allowed` has 0 for each of the first indicators that is to be 0 in every case."""
         self._circuit = circuit
-        self._code = tuple(np.frombuffer(part, np.int32) for part in steps)
-        self._cases_per_call = LANES * max(1, _PRODUCTS_PER_CALL // (LANES * (circuit.size + 1)))
+        self._arrays = [np.frombuffer(part, np.int32) for part in steps]
+        self._code = np.array([part.ctypes.data for part in self._arrays], np.intp)
+        self._mask = np.ones(circuit.indicator_count, bool)
+        self._mask[: len(allowed)] = allowed
+        self._work = circuit.size + circuit.node_count
+        self._cases_per_call = _whole_packs(_PRODUCTS_PER_CALL // self._work + 1)
         self._workspaces = _Workspaces()
         self.replace_parameters(parameters)
 
     def replace_parameters(self, parameters: Floats) -> None:
         if parameters.shape != (self._circuit.parameter_count,):
             raise ValueError("the parameters do not match the circuit")
-        smallest = parameters.min(where=parameters > 0, initial=1)
-        self._needs_wide = smallest < SMALLEST_SAFE or parameters.max(initial=1) > LARGEST_SAFE
-        self._parameters = parameters
+        self._parameters = parameters[None]
 
     def evaluate(self, cases: Floats, derivatives: int) -> tuple[Floats, Floats]:
         """For each row of inputs, the root's logarithm and its derivatives by the first inputs."""
         if not 0 <= derivatives <= self._circuit.input_count:
             raise ValueError("the circuit does not have that many inputs")
-        logs, gradients = np.empty(len(cases)), np.empty((len(cases), derivatives))
-        self._run_all(evaluator, self._shared(cases.shape[1]), (cases, logs, gradients))
+        count = len(cases)
+        logs, gradients = np.empty(count), np.empty((count, derivatives))
+        self.fill(self._shared(cases.shape[1]), cases, (logs, gradients, np.empty((count, 0))))
         return logs, gradients
+
+    def fill(
+        self,
+        parameters: Buffer | None,
+        cases: Buffer,
+        results: Sequence[Buffer],
+        as_shares: bool = False,
+    ) -> None:
+        """As `driver.evaluator`, on all cores, in the precision of the results. The caller vouches
+        for the arrays' shapes."""
+        by_case = self._parameters if parameters is None else parameters, cases, *results
+        count, rest = len(results[0]), (self._mask, as_shares)
+        is_single = count > _DOUBLE.lanes and results[0].itemsize == 4
+        kinds = (_SINGLE, _DOUBLE, _WIDE) if is_single else (_DOUBLE, _WIDE)
+        threads = min(count // _DOUBLE.lanes, count * self._work // _PRODUCTS_WORTH_A_THREAD)
+        if threads < 2 or (threads := min(threads, cores())) < 2:
+            return self._run_all(evaluator, kinds, by_case, rest)
+        size = min(_whole_packs(count // threads), self._cases_per_call)
+        parts = (_rows(by_case, start, start + size) for start in range(0, count, size))
+        for _ in pool().map(lambda part: self._run_all(evaluator, kinds, part, rest), parts):
+            pass
+        return None
 
     def accumulate(self, cases: Codes, sizes: Codes, weights: Floats) -> tuple[Floats, Floats]:
         """Each case's logarithm, and the weighted sum of their derivatives by the parameters."""
@@ -68,17 +115,16 @@ class NativeCircuit:
             or sizes.sum() != self._circuit.indicator_count
         ):
             raise ValueError("the cases do not match the circuit")
-        logs, slopes = np.empty(len(cases)), np.zeros(len(self._parameters))
-        by_case = np.ascontiguousarray(cases, np.int32), logs, weights
-        self._run_all(accumulator, self._parameters, by_case, sizes, slopes)
+        logs, slopes = np.empty(len(cases)), np.zeros(self._parameters.size)
+        by_case = self._parameters, np.ascontiguousarray(cases, np.int32), logs, weights
+        self._run_all(accumulator, (_DOUBLE, _WIDE), by_case, (sizes, slopes))
         return logs, slopes
 
     def log_values(self, case: Floats, nodes: NDArray[np.intp]) -> Floats:
         """The logarithms of some nodes, for one row of inputs."""
-        self._run(
-            evaluator, True, self._shared(len(case)), case[None], np.empty(1), np.empty((1, 0))
-        )
-        values = self._workspaces.by_kind[1, True].values
+        by_case = self._shared(len(case)), case[None], np.empty(1), *np.empty((2, 1, 0))
+        self._run_all(evaluator, [_WIDE], by_case, (self._mask, False))
+        values = self._workspaces.by_kind[_WIDE, 1].values
         exponents = values.view(np.int64)[2 * nodes + 1] - EXPONENT_BIAS
         with np.errstate(divide="ignore"):
             logs: Floats = np.log(values[2 * nodes]) + exponents * np.log(2)
@@ -91,12 +137,12 @@ class NativeCircuit:
         circuit, logs = self._circuit, np.empty(len(cases))
         if cases.shape != (len(states), circuit.indicator_count):
             raise ValueError("the cases do not match the circuit")
-        lanes = _lanes(len(cases), circuit.node_count)
-        values = _aligned(circuit.node_count * lanes)
+        lanes = _lanes(len(cases), circuit.node_count, _DOUBLE)
+        values = _aligned(circuit.node_count * lanes, np.float64)
         with np.errstate(divide="ignore"):
             cases, shared = np.log(cases), np.log(self._parameters)
         first, last = 1 + circuit.indicator_count, circuit.input_count
-        values.reshape(-1, lanes)[first : last + 1] = shared[:, None]
+        values.reshape(-1, lanes)[first : last + 1] = shared.T
         walk = index.terms, leaves, room_for(index.widest), np.empty(circuit.node_count, np.int32)
         for start in range(0, len(cases), self._cases_per_call):
             rows = slice(start, start + self._cases_per_call)
@@ -111,32 +157,48 @@ class NativeCircuit:
             raise ValueError("a case needs the indicators, or the indicators and the parameters")
         return self._parameters if width == self._circuit.indicator_count else _NO_PARAMETERS
 
-    def _run_all(self, loop: _Loop, shared: Floats, by_case: tuple[Any, ...], *rest: Any) -> None:
-        count = len(by_case[0])
+    def _run_all(
+        self, loop: _Loop, kinds: Sequence[_Kind], by_case: Sequence[Buffer], rest: Sequence[Any]
+    ) -> None:
+        """`by_case` starts with the parameters, the cases and their logarithms."""
+        count = len(by_case[2])
         for start in range(0, count, self._cases_per_call):
             end = min(start + self._cases_per_call, count)
-            for wide in (True,) if self._needs_wide else (False, True):
-                if start < end:
-                    start += self._run(loop, wide, shared, *[a[start:end] for a in by_case], *rest)
+            for kind in kinds:
+                part = by_case if end - start == count else _rows(by_case, start, end)
+                if (start := start + self._run(loop, kind, part, rest)) == end:
+                    break
+            else:
+                raise CirclogError("likelihoods and parameters must be finite and not negative")
 
-    def _run(self, loop: _Loop, wide: bool, shared: Floats, cases: Any, *rest: Any) -> int:
-        size = self._circuit.node_count * (2 if wide else 1)
-        lanes = _lanes(len(cases), size)
-        space = self._workspaces.by_kind.get((lanes, wide))
+    def _run(self, loop: _Loop, kind: _Kind, by_case: Sequence[Buffer], rest: Sequence[Any]) -> int:
+        _, _, nodes, root, *_ = self._circuit
+        lanes = _lanes(len(by_case[2]), nodes, kind)
+        space = self._workspaces.by_kind.get((kind, lanes))
         if space is None:
-            space = self._workspaces.by_kind[lanes, wide] = _Workspace(size * lanes)
-        is_loaded, space.holds = space.holds is shared, None
-        buffers = is_loaded, space.values, space.adjoints, cases, *rest
-        done = loop(lanes, wide)(self._code, self._circuit.root, shared, *buffers)
-        space.holds = shared
+            space = self._workspaces.by_kind[kind, lanes] = _Workspace(nodes, kind, lanes)
+        is_loaded, space.holds = space.holds is by_case[0], None
+        buffers = is_loaded, space.values, space.adjoints
+        done = loop(lanes, kind.wide)(self._code, root, *buffers, *by_case, *rest)
+        if by_case[0] is self._parameters and (done or is_loaded):
+            space.holds = self._parameters
         return done
 
 
-def _lanes(cases: int, size: int) -> int:
-    return LANES if cases > 2 and 16 * size * LANES <= _LARGEST_LANED_WORKSPACE else 1
+def _rows(arrays: Sequence[Buffer], start: int, end: int) -> list[Buffer]:
+    return [array if len(array) == 1 else array[start:end] for array in arrays]
 
 
-def _aligned(length: int) -> Floats:
-    padded = np.zeros(length + _ALIGNMENT // 8)
-    start = -padded.ctypes.data % _ALIGNMENT // 8
+def _whole_packs(cases: int) -> int:
+    return cases + -cases % _SINGLE.lanes
+
+
+def _lanes(cases: int, nodes: int, kind: _Kind) -> int:
+    fits = nodes * 128 * (1 + kind.wide) <= _LARGEST_LANED_WORKSPACE
+    return kind.lanes if cases > 2 and fits else 1
+
+
+def _aligned(length: int, dtype: type[np.floating]) -> Buffer:
+    padded = np.zeros(length + _ALIGNMENT, dtype)
+    start = -padded.ctypes.data % _ALIGNMENT // padded.itemsize
     return padded[start : start + length]

@@ -1,6 +1,6 @@
 """The numbers that the compiled kernels compute with: one node's values for several cases.
 
-A plain pack is a vector of doubles. A wide pack adds a vector of exponents, so that it cannot
+A plain pack is a vector of floats. A wide pack, of doubles, adds a vector of exponents, so that it cannot
 underflow. Both support + and *, and both are zero when all their bits are. A pack of maxima
 holds logarithms: its + keeps the larger, and its * adds them.
 """
@@ -20,9 +20,9 @@ _FRACTION_BITS, _DOUBLE_BIAS = 52, 1023
 
 
 class Pack(types.Type):  # type: ignore[misc]
-    def __init__(self, lanes: int, wide: bool, maxima: bool = False) -> None:
-        self.lanes, self.wide, self.maxima = lanes, wide, maxima
-        super().__init__(name=f"Pack({lanes}, {wide}, {maxima})")
+    def __init__(self, lanes: int, bits: int, wide: bool, maxima: bool = False) -> None:
+        self.lanes, self.bits, self.wide, self.maxima = lanes, bits, wide, maxima
+        super().__init__(name=f"Pack({lanes}, {bits}, {wide}, {maxima})")
 
     def vector(self, element: Any) -> Any:
         return element if self.lanes == 1 else ir.VectorType(element, self.lanes)
@@ -31,9 +31,9 @@ class Pack(types.Type):  # type: ignore[misc]
 @register_model(Pack)
 class _PackModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, pack: Pack) -> None:
-        doubles = pack.vector(_DOUBLE)
-        pair = ir.LiteralStructType([doubles, pack.vector(_INTEGER)])
-        super().__init__(manager, pack, pair if pack.wide else doubles)
+        floats = pack.vector(_DOUBLE if pack.bits == 64 else ir.FloatType())
+        pair = ir.LiteralStructType([floats, pack.vector(_INTEGER)])
+        super().__init__(manager, pack, pair if pack.wide else floats)
 
 
 class _Arithmetic:
@@ -115,12 +115,13 @@ _define(operator.mul, _Arithmetic.multiply)
 @intrinsic(prefer_literal=True)
 def as_packs(_: Any, buffer: Any, lanes: Any, wide: Any) -> Any:
     """View a buffer, aligned to the size of a pack, as packs. The last two must be constants."""
-    return _view(Pack(lanes.literal_value, bool(wide.literal_value)), buffer, lanes, wide)
+    pack = Pack(lanes.literal_value, buffer.dtype.bitwidth, bool(wide.literal_value))
+    return _view(pack, buffer, lanes, wide)
 
 
 @intrinsic(prefer_literal=True)
 def as_maxima(_: Any, buffer: Any, lanes: Any) -> Any:
-    return _view(Pack(lanes.literal_value, False, maxima=True), buffer, lanes)
+    return _view(Pack(lanes.literal_value, 64, False, maxima=True), buffer, lanes)
 
 
 def _view(pack: Pack, buffer: Any, *constants: Any) -> Any:
@@ -134,13 +135,11 @@ def _view(pack: Pack, buffer: Any, *constants: Any) -> Any:
 
 
 @intrinsic
-def as_pointers(_: Any, arrays: Any) -> Any:
-    """A tuple of arrays as bare pointers, which spare each access a test for a negative index."""
-    pointers = types.UniTuple(types.CPointer(arrays.dtype.dtype), arrays.count)
+def as_indices(_: Any, address: Any) -> Any:
+    """A bare pointer, which spares each access a test for a negative index."""
+    pointer = types.CPointer(types.int32)
 
     def generate(context: Any, builder: Any, _: Any, operands: Any) -> Any:
-        members = (builder.extract_value(operands[0], n) for n in range(arrays.count))
-        data = [context.make_array(arrays.dtype)(context, builder, m).data for m in members]
-        return context.make_tuple(builder, pointers, data)
+        return builder.inttoptr(operands[0], context.get_value_type(pointer))
 
-    return pointers(arrays), generate
+    return pointer(address), generate

@@ -1,5 +1,6 @@
 """The interface by arrays, against closed forms."""
 
+import copy
 import math
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,7 @@ import numpy as np
 import pytest
 
 import circlog
-from circlog_runtime import CirclogError, ImpossibleEvidenceError, arrays, by_arrays, gradients
-from circlog_runtime.evaluator import Evaluator
+from circlog_runtime import CirclogError, ImpossibleEvidenceError, by_arrays, gradients, native
 from support import close, compiled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -18,8 +18,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture
 def pair(monkeypatch):
-    """A Markov network of one table, whose batches are cut into tasks of 8 cases."""
-    monkeypatch.setattr(arrays, "_WORK_PER_TASK", 1)
+    """A Markov network of one table, whose batches are shared among threads however small."""
+    monkeypatch.setattr(native, "_PRODUCTS_WORTH_A_THREAD", 1)
     return by_arrays(circlog.compile("MARKOV\n2\n2 2\n1\n2 0 1\n4\n1 2 3 4\n", "uai").circuit)
 
 
@@ -60,16 +60,34 @@ def test_an_excluded_state_may_be_far_likelier_than_the_observed_one():
     assert program.evaluate(row).marginals[0] == close(row)
 
 
-def test_the_kernel_reads_the_callers_memory(pair, monkeypatch):
-    soft, shared, evaluate = random_rows(20), [], Evaluator.evaluate_batch
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_kernel_reads_the_callers_memory(pair, monkeypatch, dtype):
+    soft, numbers = random_rows(64).astype(dtype), random_rows(64, 1).astype(dtype)
+    seen, evaluator = [], native.evaluator
 
-    def watched(evaluator, cases, derivatives):
-        shared.append(np.shares_memory(cases, soft))
-        return evaluate(evaluator, cases, derivatives)
+    def watched(*kind):
+        return lambda *arguments: seen.extend(arguments[5:9]) or evaluator(*kind)(*arguments)
 
-    monkeypatch.setattr(Evaluator, "evaluate_batch", watched)
-    pair.evaluate(soft)
-    assert shared == [True] * 3
+    monkeypatch.setattr(native, "evaluator", watched)
+    batch = pair.evaluate(soft, numbers, dtype=dtype)
+    for array in soft, numbers, batch.marginals:
+        assert any(np.shares_memory(array, argument) for argument in seen)
+
+
+@pytest.mark.parametrize("cases", [1, 5, 70])
+@pytest.mark.parametrize("scale", [1, 1e-15, 1e-30, 1e-200, 1e30])
+def test_single_precision_does_not_underflow(pair, cases, scale):
+    soft, numbers = random_rows(cases), random_rows(cases, 1)
+    soft[cases // 2 :] *= scale
+    expected = pair.evaluate(soft, numbers, gradients=True)
+    for exact, found in zip(expected, pair.evaluate(soft, numbers, gradients=True, dtype="f")):
+        assert found.dtype == np.float32
+        assert found == pytest.approx(exact, rel=1e-5, abs=1e-6)
+
+
+def test_a_copy_has_its_own_workspaces(pair):
+    expected = pair.evaluate(random_rows(9)).marginals
+    assert np.array_equal(copy.deepcopy(pair).evaluate(random_rows(9)).marginals, expected)
 
 
 def test_threads_with_their_own_parameters_do_not_disturb_each_other(pair):

@@ -14,6 +14,8 @@ from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.checks import circuit_defects
 from circlog_ir.circuit.circuit import Axis, Block
 from circlog_runtime.evaluator import Evaluator
+from circlog_runtime.layout import lay_out
+from circlog_runtime.native import NativeCircuit
 
 INDICATORS, PARAMETERS = 3, 9
 INPUTS = INDICATORS + PARAMETERS
@@ -104,6 +106,31 @@ def test_a_batch_with_its_own_parameters(circuit, cases):
         assert list(found_gradient) == agrees(gradient)
     after = evaluator.evaluate_batch(np.ones((4, INDICATORS)), INPUTS)
     assert np.array_equal(before[1], after[1])
+
+
+@st.composite
+def layered_circuits(draw):
+    """Many sums of each depth and length, as tiles need."""
+    builder = CircuitBuilder(1 + INPUTS)
+    choose = draw(st.randoms(use_true_random=True))
+    for terms in draw(st.lists(st.sampled_from([1, 2, 3, 150]), min_size=1, max_size=3)):
+        nodes = range(builder.node_count)
+        for _ in range(choose.randint(1, 11)):
+            builder.new_sum([choose.choices(nodes, k=2) for _ in range(terms)])
+        if draw(st.booleans()):
+            builder.add_block(builder.reserve(2), 1, nodes[-1], (Axis(2, 1, 1, 0),))
+    root = builder.new_sum([(node, 0) for node in (*range(1 + INPUTS, builder.node_count), 1)])
+    return builder.finish(INDICATORS, PARAMETERS, root)
+
+
+@settings(max_examples=15)
+@given(layered_circuits(), st.sampled_from([0.5, 2.0**-600]), st.sampled_from([1, 9]))
+def test_tiles(circuit, number, cases):
+    inputs = [number, 0.25, 0.0, *[0.75, 1.0, 0.125] * 3]
+    log, *gradient = exact(circuit, inputs)
+    tiled = NativeCircuit(circuit, lay_out(circuit, tiled=True), np.array(inputs[INDICATORS:]))
+    logs, gradients = tiled.evaluate(np.array([inputs] * cases), INPUTS)
+    assert (logs[-1], list(gradients[-1])) == (pytest.approx(log, abs=1e-9), agrees(gradient))
 
 
 def test_threads_do_not_share_a_workspace():

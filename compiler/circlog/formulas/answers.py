@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from circlog.formulas.questions import Condition, Result
 from circlog.limits import Limits
-from circlog_ir.circuit.circuit import Indices
+from circlog_ir.circuit.circuit import Circuit, Indices
 from circlog_ir.formula.formula import Formula, Test, all_of, conjuncts, holds, tests
 from circlog_runtime.compiled import CompiledCircuit, posterior
 from circlog_runtime.evaluator import Evaluator
@@ -127,6 +127,10 @@ class Planner:
             else:
                 rest.append(conjunct)
         return Event(self._times(all_of(*rest)) if rest else self._circuit.evaluator, indicators)
+
+    def circuit_of(self, formula: Formula) -> Circuit:
+        """One that counts only the formula's worlds, whatever its indicators are."""
+        return self._times(formula).circuit
 
     def _as_test(self, formula: Formula) -> Test | None:
         if isinstance(formula, Test):

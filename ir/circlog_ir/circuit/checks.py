@@ -1,15 +1,16 @@
 """What must hold of a model before a kernel, which checks no bounds, may run on it."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from math import isfinite, prod
 from operator import le, lt
+from typing import Any
 
 from circlog_ir.circuit.circuit import MAX_NODES, Block, Circuit
 from circlog_ir.circuit.model import CompiledModel
 
 _LARGEST_BLOCK = 2**40
 _ALWAYS_ALLOWED = 2**24
+_WORTH_IMPORTING_NUMPY = 200_000  # products
 
 
 def defects(model: CompiledModel) -> Iterator[str]:
@@ -35,10 +36,15 @@ def defects(model: CompiledModel) -> Iterator[str]:
         if not (0 <= variable < len(variables) and 0 <= state < len(variables[variable].states)):
             yield "an observation is out of range"
     yield from _vtree_defects(model)
-    # Nodes need products to be of use, so a small file cannot claim a huge workspace.
-    if circuit.node_count > _ALWAYS_ALLOWED + circuit.input_count + 100 * circuit.size:
-        yield "there are more nodes than the products can use"
-    yield from circuit_defects(circuit)
+    if model.gaussians:
+        yield from model.gaussians.defects([len(variable.states) for variable in variables])
+    if len(dict(model.formulas)) < len(model.formulas):
+        yield "two formulas have one name"
+    for each in circuit, *dict(model.formulas).values():
+        # Nodes need products to be of use, so a small file cannot claim a huge workspace.
+        if each.node_count > _ALWAYS_ALLOWED + each.input_count + 100 * each.size:
+            yield "there are more nodes than the products can use"
+        yield from circuit_defects(each)
 
 
 def _vtree_defects(model: CompiledModel) -> Iterator[str]:
@@ -66,16 +72,26 @@ def circuit_defects(circuit: Circuit) -> Iterator[str]:
             if not _is_sound(stretch, (circuit.indicator_count, circuit.input_count)):
                 yield "a block reads a node that is out of range or not finished"
         else:
-            targets = circuit.targets[stretch]
+            targets = memoryview(circuit.targets)[stretch]
             first, last = targets[0], targets[-1]
-            if not all(map(le, targets, islice(targets, 1, None))):
+            if not _always(le, targets[:-1], targets[1:]):
                 yield "the products are out of order"
-            for operands in circuit.lefts[stretch], circuit.rights[stretch]:
-                if min(operands) < 0 or not all(map(lt, operands, targets)):
+            for operands in circuit.lefts, circuit.rights:
+                unsigned = memoryview(operands).cast("B").cast("I")  # so a negative one is huge
+                if not _always(lt, unsigned[stretch], targets):
                     yield "a product reads a node that is out of range or not finished"
         if first < finished or last >= circuit.node_count:
             yield "a step writes a node that is out of range or already finished"
         finished = first if isinstance(stretch, Block) else last
+
+
+def _always(compare: Callable[[Any, Any], Any], firsts: memoryview, seconds: memoryview) -> bool:
+    if len(firsts) < _WORTH_IMPORTING_NUMPY:
+        return all(map(compare, firsts, seconds))
+
+    import numpy as np
+
+    return bool(compare(np.asarray(firsts), np.asarray(seconds)).all())
 
 
 def _is_sound(block: Block, borders: tuple[int, int]) -> bool:

@@ -7,10 +7,10 @@ at zero and is the sum of the products aimed at it. A step reads only nodes that
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
-    Indices: TypeAlias = array[int]
+    Indices: TypeAlias = array[int]  # or, in a circuit whose file is mapped, a view of the same
 else:
     Indices = array
 
@@ -83,6 +83,11 @@ class Circuit(NamedTuple):
     def size(self) -> int:
         """The number of products in one forward pass."""
         return len(self.targets) + sum(block.size for block in self.blocks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Views of a mapped file cannot be copied or sent to another process as they are."""
+        products = (indices(bytes(nodes)) for nodes in self[4:7])
+        return Circuit, (*self[:4], *products, self.blocks)
 
     def zeroed(self) -> "Circuit":
         """A circuit over the same inputs whose value is always zero."""

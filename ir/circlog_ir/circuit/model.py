@@ -62,6 +62,8 @@ class CompiledModel(NamedTuple):
     operators: tuple[tuple[int, str, str], ...] = ()
     """The operator declarations with which the variables' names were printed."""
     gaussians: Gaussians | None = None
+    formulas: tuple[tuple[str, Circuit], ...] = ()
+    """Named circuits over the same inputs, each of which counts the worlds of one formula."""
 
     @property
     def named_variables(self) -> tuple[Variable, ...]:

@@ -55,7 +55,6 @@ def _constants(model: CompiledModel, meaning: Meaning) -> dict[str, object]:
         "first_parameter": 1 + circuit.indicator_count,
         "node_count": circuit.node_count + -circuit.node_count % _NODES_PER_VECTOR,
         "root": circuit.root,
-        "product_count": len(circuit.targets),
         "block_count": len(circuit.blocks),
         "outcome_count": sum(len(table.outcomes) for table in model.tables),
         "choice_count": len(meaning.choice_ends),

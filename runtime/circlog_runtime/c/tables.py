@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import prod
 
-from circlog_ir.circuit.circuit import Circuit, indices
+from circlog_ir.circuit.circuit import Circuit
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
-from circlog_runtime.c.runs import runs_of
-from circlog_runtime.kernels import BLOCK_FIELDS
+from circlog_runtime.kernels import BLOCK_FIELDS, RUN_FIELDS
 from circlog_runtime.layout import lay_out
 from circlog_runtime.meaning import Meaning
 
@@ -27,16 +26,15 @@ def tables(model: CompiledModel, meaning: Meaning) -> Iterator[str]:
 
 
 def _steps(circuit: Circuit) -> Iterator[str]:
-    steps, runs = lay_out(circuit), runs_of(circuit)
-    steps.blocks[::BLOCK_FIELDS] = indices(runs.positions)
+    steps = lay_out(circuit, tiled=True)
     bits = 16 if circuit.node_count <= 1 << 16 else 32
-    pairs = [circuit.lefts[product] | circuit.rights[product] << bits for product in runs.products]
-    yield f"#define RUNS {len(runs.shapes) // 2}\n#define SUMS {len(runs.targets)}\n"
+    pairs = [left | right << bits for left, right in zip(steps.lefts, steps.rights)]
+    yield f"#define RUNS_END {len(steps.runs)}\n"
     yield f"typedef uint{bits}_t node;\ntypedef uint{2 * bits}_t pair;\n"
-    yield _array("int32_t", "run_shapes", runs.shapes)
-    yield _array("node", "targets", runs.targets)
+    yield _array("node", "targets", steps.targets)
     yield _array("pair", "operands", pairs)
     # Compilers warn of reading past a table, even in code that never runs.
+    yield _array("int32_t", "runs", steps.runs or [0] * RUN_FIELDS)
     yield _array("int32_t", "blocks", steps.blocks or [0] * BLOCK_FIELDS)
     yield _array("int32_t", "nests", steps.nests or [0] * 4)
     yield _array("int32_t", "turns", steps.turns or [0] * 12)

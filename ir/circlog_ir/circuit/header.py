@@ -1,0 +1,148 @@
+"""The JSON header of a .circuit file, in which every field's type is checked."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from circlog_ir.circuit.circuit import Axis, Block, Circuit
+from circlog_ir.circuit.gaussians import Gaussian, Gaussians, GaussianTable
+from circlog_ir.circuit.model import CompiledModel, Table, Variable
+from circlog_ir.circuit.vtree import Vtree
+from circlog_ir.terms.operators import KINDS
+
+T = TypeVar("T")
+NextArray = Callable[[str, int], Any]
+"""Takes the next array from after the header, given its type code and its length."""
+
+
+def encode(model: CompiledModel) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "language": model.language,
+        "variables": model.variables,
+        "vtree": model.vtree.joins,
+        "tables": [table if table.fixed or table.marks else table[:3] for table in model.tables],
+        "queries": model.queries,
+        "evidence": model.evidence,
+        "patterns": model.patterns,
+        "operators": model.operators,
+        "parameters": model.circuit.parameter_count,
+        **_encode_circuit(model.circuit),
+    }
+    if model.gaussians:
+        fields["gaussians"] = model.gaussians._asdict()
+    if model.formulas:
+        fields["formulas"] = [{"name": n, **_encode_circuit(c)} for n, c in model.formulas]
+    return fields
+
+
+def _encode_circuit(circuit: Circuit) -> dict[str, object]:
+    sizes = {"nodes": circuit.node_count, "root": circuit.root, "products": len(circuit.targets)}
+    return {**sizes, "blocks": circuit.blocks}
+
+
+def decode(fields: Any, next_array: NextArray) -> CompiledModel:
+    variables = _each(fields["variables"], _variable)
+    parameters = next_array("d", _integer(fields["parameters"]))
+
+    def circuit(entry: Any) -> Circuit:
+        targets, lefts, rights = (next_array("i", _integer(entry["products"])) for _ in range(3))
+        return Circuit(
+            indicator_count=sum(len(variable.states) for variable in variables),
+            parameter_count=len(parameters),
+            node_count=_integer(entry["nodes"]),
+            root=_integer(entry["root"]),
+            targets=targets,
+            lefts=lefts,
+            rights=rights,
+            blocks=_each(entry["blocks"], _block),
+        )
+
+    return CompiledModel(
+        language=_text(fields["language"]),
+        circuit=circuit(fields),
+        variables=variables,
+        vtree=Vtree(len(variables), _each(fields["vtree"], _pair)),
+        tables=_each(fields["tables"], _table),
+        parameters=parameters,
+        queries=_each(fields["queries"], _text),
+        evidence=_each(fields["evidence"], _pair),
+        patterns=_each(fields["patterns"], _text),
+        operators=_each(fields["operators"], _operator),
+        gaussians=_gaussians(fields["gaussians"]) if "gaussians" in fields else None,
+        formulas=_each(fields.get("formulas", []), lambda f: (_text(f["name"]), circuit(f))),
+    )
+
+
+def _gaussians(fields: Any) -> Gaussians:
+    def variable(entry: Any) -> Gaussian:
+        name, table, switches, parents = entry
+        return Gaussian(_text(name), _integer(table), _integers(switches), _integers(parents))
+
+    def table(entry: Any) -> GaussianTable:
+        names, rows, origin = entry
+        numbers = _each(rows, lambda row: _each(row, lambda number: _exactly(float, number)))
+        return GaussianTable(_each(names, _text), numbers, _text(origin))
+
+    def measurement(entry: Any) -> tuple[int, float]:
+        number, value = entry
+        return _integer(number), _exactly(float, value)
+
+    return Gaussians(
+        variables=_each(fields["variables"], variable),
+        tables=_each(fields["tables"], table),
+        order=_integers(fields["order"]),
+        evidence=_each(fields["evidence"], measurement),
+        joints=_each(fields["joints"], _integers),
+    )
+
+
+def _variable(entry: Any) -> Variable:
+    name, states = entry
+    return Variable(_text(name), _each(states, _text))
+
+
+def _table(entry: Any) -> Table:
+    outcomes, parents, origin, fixed, marks = [*entry, False, []] if len(entry) == 3 else entry
+    if marks and (parents or len(marks) != len(outcomes) - 1):
+        raise ValueError("a table's marks do not match its heads")
+    learning = _exactly(bool, fixed), _each(marks, _text)
+    return Table(_each(outcomes, _text), _integers(parents), _text(origin), *learning)
+
+
+def _block(entry: Any) -> Block:
+    *nodes, axes = entry
+    position, target, left, right = map(_integer, nodes)
+    return Block(position, target, left, right, _each(axes, lambda a: Axis(*_each(a, _integer))))
+
+
+def _operator(entry: Any) -> tuple[int, str, str]:
+    priority, kind, name = entry
+    if kind not in KINDS:
+        raise ValueError("an operator's kind is unknown")
+    return _integer(priority), kind, _text(name)
+
+
+def _pair(entry: Any) -> tuple[int, int]:
+    first, second = entry
+    return _integer(first), _integer(second)
+
+
+def _each(entries: Any, decode: Callable[[Any], T]) -> tuple[T, ...]:
+    return tuple(map(decode, _exactly(list, entries)))
+
+
+def _integers(entries: Any) -> tuple[int, ...]:
+    return _each(entries, _integer)
+
+
+def _integer(value: Any) -> int:
+    return _exactly(int, value)
+
+
+def _text(value: Any) -> str:
+    return _exactly(str, value)
+
+
+def _exactly(kind: type[T], value: Any) -> T:
+    if type(value) is not kind:
+        raise TypeError(f"expected {kind.__name__}")
+    return value
