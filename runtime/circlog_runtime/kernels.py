@@ -22,7 +22,7 @@ class Steps(NamedTuple):
     """For each run of listed products: the terms of each sum in its tiles, or 0 if it has no tiles;
     where its targets start; and where its operands start and end."""
     blocks: Any
-    """For each block: its position in `runs`; its target, left and right; and a loop nest for each."""
+    """For each block: its place in `runs`; its target, left and right; and a loop nest for each."""
     nests: Any
     """For each loop nest: where its outer, middle and inner loops start, and where they end."""
     turns: Any

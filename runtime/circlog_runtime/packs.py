@@ -1,7 +1,7 @@
 """The numbers that the compiled kernels compute with: one node's values for several cases.
 
-A plain pack is a vector of floats. A wide pack, of doubles, adds a vector of exponents, so that it cannot
-underflow. Both support + and *, and both are zero when all their bits are. A pack of maxima
+A plain pack is a vector of floats. A wide pack, of doubles, adds a vector of exponents, so that it
+cannot underflow. Both support + and *, and both are zero when all their bits are. A pack of maxima
 holds logarithms: its + keeps the larger, and its * adds them.
 """
 

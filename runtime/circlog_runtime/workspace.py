@@ -2,7 +2,7 @@
 
 import math
 import sys
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numba.extending import register_jitable
@@ -17,7 +17,15 @@ Buffer = NDArray[Any]
 _SMALLEST_SINGLE, _LARGEST_SINGLE = 2.0**-62, 2.0**52
 _LARGEST_DOUBLE = sys.float_info.max
 
-helper = register_jitable(error_model="numpy", _nrt=False)
+F = TypeVar("F")
+
+
+def helper(function: F) -> F:
+    """Let compiled loops call a function, which counts no references to its arrays."""
+    register_jitable(error_model="numpy", _nrt=False)(function)
+    return function
+
+
 for _function in (forward, backward, *kernels.HELPERS):
     helper(_function)
 
@@ -75,7 +83,7 @@ def load_rows(
     for lane in range(lanes):
         row = rows[min(first + lane, len(rows) - 1)]
         for index in range(len(row)):
-            value = np.float64(row[index])
+            value: float = np.float64(row[index])
             are_safe &= (value == 0) | ((value >= smallest) & (value <= largest))
             value = 0.0 if index < len(mask) and not mask[index] else value
             store(values, (node + index) * stride + lane, value, lanes, wide)

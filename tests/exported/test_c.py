@@ -18,7 +18,7 @@ import circlog_runtime
 from circlog.cli import main
 from circlog_ir.circuit.file import write_model
 from circlog_ir.circuit.model import Variable
-from circlog_runtime.c import runs
+from circlog_runtime import tiles
 from support import close, compiled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -215,7 +215,7 @@ def test_a_stochastic_program_gives_its_goals_answers(from_file, tmp_path):
 
 
 def test_a_thousand_observations_do_not_underflow(from_circuit, monkeypatch):
-    monkeypatch.setattr(runs, "_PRODUCTS_PER_WINDOW", 101)  # some sums are cut in two
+    monkeypatch.setattr(tiles, "_PRODUCTS_PER_WINDOW", 101)  # some sums are cut in two
     text = (
         "0.3::h. 0.01::o(I) :- between(1, 1000, I), h. 0.01001::o(I) :- between(1, 1000, I), \\+ h."
     )

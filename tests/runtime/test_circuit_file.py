@@ -1,4 +1,6 @@
+import copy
 import json
+import mmap
 import os
 import struct
 import subprocess
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 import circlog
 import circlog_runtime
+from circlog_ir.circuit import checks, file
 from support import close, compiled
 
 DATA = Path(__file__).parent.parent / "data"
@@ -81,6 +84,27 @@ def test_version_1_files_still_open():
     assert circlog_runtime.load(DATA / "network-v1.circuit").marginals()["crop"]["poor"] == close(
         0.38625
     )
+
+
+def test_a_large_file_is_evaluated_where_it_lies(path, monkeypatch, kernel):
+    monkeypatch.setattr(file, "_SMALLEST_MAPPED", 0)
+    circuit = circlog_runtime.load(path)
+    assert isinstance(circuit.model.circuit.lefts.obj, mmap.mmap)
+    circuit.save(path)  # replacing the file leaves the mapped one as it was
+    for each in circuit, copy.deepcopy(circuit), circlog.compile(path):
+        assert each.marginals({"damp": True})["rain"]["true"] == close(0.3 / 0.44)
+    assert circlog.query(path, "rain xor damp").probabilities == close({"rain xor damp": 0.14})
+    logs = circlog_runtime.by_arrays(circuit).evaluate().log_likelihoods
+    assert logs == pytest.approx([0], abs=1e-12)
+
+
+@pytest.mark.parametrize("node", [-1, 10**6])
+@pytest.mark.parametrize("by_numpy", [False, True])
+def test_an_operand_out_of_range_is_refused(path, monkeypatch, node, by_numpy):
+    monkeypatch.setattr(checks, "_WORTH_IMPORTING_NUMPY", 0 if by_numpy else 10**9)
+    rewrite(path, lambda _, arrays: struct.pack_into("<i", arrays, len(arrays) - 4, node))
+    with pytest.raises(circlog.CirclogError, match="reads a node that is out of range"):
+        circlog_runtime.load(path)
 
 
 def test_every_truncation_and_flipped_byte_is_refused(path):

@@ -30,8 +30,8 @@ def write_model(model: CompiledModel, path: FilePath) -> None:
     header = json.dumps(encode(model), separators=(",", ":")).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
     circuits = model.circuit, *dict(model.formulas).values()
-    arrays = array("d", model.parameters), *(nodes for each in circuits for nodes in each[4:7])
-    body = b"".join([header, *map(_little_endian, arrays)])
+    products = (_little_endian(nodes) for each in circuits for nodes in each[4:7])
+    body = b"".join([header, _little_endian(array("d", model.parameters)), *products])
     write_atomically(path, [_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(body), len(header)), body])
 
 
@@ -49,8 +49,6 @@ def read_model(path: FilePath) -> CompiledModel:
     try:
         if zlib.crc32(body) != checksum:
             raise ValueError("its checksum does not match, so it was cut short or altered")
-        if header_length % _ALIGNMENT:
-            raise ValueError("its header is not padded")
         arrays = _Arrays(body[header_length:])
         model = decode(json.loads(bytes(body[:header_length])), arrays.take)
         if defect := _WRONG_LENGTH if arrays.rest else next(defects(model), None):
