@@ -8,7 +8,7 @@ from typing import NamedTuple
 from circlog_ir.errors import LimitError, Location
 from circlog_ir.files import FilePath, most_decompressed
 
-_UNITS = {"memory": " MB", "integer_size": " bits", "term_size": " items or characters"}
+_UNITS = {"memory": " MB", "integer_size": " bits"}
 
 
 class Limits(NamedTuple):
@@ -16,6 +16,8 @@ class Limits(NamedTuple):
     """Distinct calls, answers and rules that grounding may keep."""
     steps: int = 30_000_000
     """Alternatives that grounding may try."""
+    stack_size: int = 3_000_000
+    """Alternatives that may be open at once while grounding. A level of recursion takes three."""
     sdd_size: int = 20_000_000
     """Elements that the SDDs of one independent part may hold while they are built."""
     table_size: int = 250_000_000
@@ -27,7 +29,7 @@ class Limits(NamedTuple):
     term_depth: int = 200_000
     """Brackets and operators that may be open at once in source text."""
     term_size: int = 10_000_000
-    """Items in a list, or characters in a text, that one built-in makes."""
+    """Parts of a term, or characters of a text, that one step of grounding makes."""
     integer_size: int = 1_000_000
     """Bits in an integer."""
     decompressed_size: int = most_decompressed.get()
@@ -53,3 +55,9 @@ class Limits(NamedTuple):
 DEFAULT_LIMITS = Limits()
 
 in_force = ContextVar("limits", default=DEFAULT_LIMITS)
+
+
+def check_size(size: int) -> None:
+    """Of a term or a text that is being made."""
+    if size > (limits := in_force.get()).term_size:
+        raise limits.exceeded("term_size", "a term grows too large")

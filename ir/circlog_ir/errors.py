@@ -92,8 +92,8 @@ class ImpossibleEvidenceError(CirclogError):
 class ModelWarning(UserWarning):
     """A clause that is allowed, but that probably does not say what its author meant."""
 
-    def __init__(self, message: str, location: Location | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, location: Location) -> None:
+        super().__init__(message, location)
         self.message = message
         self.location = location
 

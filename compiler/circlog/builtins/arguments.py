@@ -1,6 +1,5 @@
 """Checking the arguments of built-in predicates."""
 
-from circlog.limits import in_force
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import NIL, Term, Var, split_list
@@ -30,9 +29,3 @@ def items(term: Term) -> list[Term]:
 
 def is_list(term: Term) -> bool:
     return split_list(term)[1] == NIL
-
-
-def check_size(size: int) -> None:
-    """Of a list or a text that is about to be made."""
-    if size > (limits := in_force.get()).term_size:
-        raise limits.exceeded("term_size", "the result is too long")

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, pairwise
 
-from circlog.builtins.arguments import check_size, integer, integer_or_free, items, wrong
+from circlog.builtins.arguments import integer, integer_or_free, items, wrong
 from circlog.engine.arithmetic import Number, evaluate, number_term
 from circlog.engine.foreign import Builtins, Solutions
+from circlog.limits import check_size
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.order import compare, standard_order
 from circlog_ir.terms.term import (
@@ -41,7 +42,8 @@ def _elements(sequence: Term) -> Iterator[tuple[Term, Term]]:
         yield element, sequence
     if type(rest) is Var:
         known = split_list(sequence)[0]
-        while True:
+        for made in count(1):
+            check_size(made * made // 2)  # in all of these lists together
             known.append(Var())
             yield known[-1], make_list(known, Var())
 
@@ -55,6 +57,12 @@ def member(wanted: Term, sequence: Term) -> Solutions:
 
 def nth(base: int, index: Term, sequence: Term, _element: Term) -> Solutions:
     wanted = integer_or_free(index)
+    if wanted is not None and not is_ground(sequence):
+        known, tail = split_list(sequence)
+        if type(tail) is Var and (missing := wanted - base + 1 - len(known)) > 0:
+            known += fresh_variables(missing)
+            yield wanted, make_list(known, Var()), known[-1]
+            return
     for place, (element, extended) in enumerate(_elements(sequence), base):
         if wanted is None or place == wanted:
             yield place, extended, element
@@ -75,7 +83,8 @@ def length(sequence: Term, size: Term) -> Solutions:
     elif type(tail) is not Var:
         raise wrong("a list", sequence)
     elif wanted is None or wanted >= len(known):
-        for total in count(len(known)) if wanted is None else [wanted]:
+        for made, total in enumerate(count(len(known)) if wanted is None else [wanted]):
+            check_size(made * made // 2)
             yield make_list(known + fresh_variables(total - len(known))), total
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from circlog.builtins.arguments import integer, integer_or_free, items, wrong
 from circlog.engine.foreign import Builtins, Solutions
+from circlog.limits import check_size
 from circlog.prolog.reader import read_term
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.operators import STANDARD_OPERATORS
@@ -27,7 +28,12 @@ def _spelled(term: Term) -> str:
     """The text of a list of characters or codes, or of an atomic term."""
     if type(term) is not Struct and term != NIL:
         return text_of(term)
-    return "".join(_character(item) if type(item) is int else text_of(item) for item in items(term))
+    return _joined("", [_character(i) if type(i) is int else text_of(i) for i in items(term)])
+
+
+def _joined(glue: str, parts: list[str]) -> str:
+    check_size(sum(map(len, parts)) + len(glue) * len(parts))
+    return glue.join(parts)
 
 
 def _character(code: int) -> str:
@@ -125,14 +131,14 @@ def atom_number(atom: Term, number: Term) -> Solutions:
 
 def term_text(make: _Make, term: Term, text: Term) -> Solutions:
     if type(text) is Var:
-        yield (make(format_term(term)),)
+        yield (make(_joined("", [format_term(term)])),)
     else:
         yield _parse(text_of(text)), text
 
 
 def concatenate(make: _Make, first: Term, second: Term, whole: Term) -> Solutions:
     if type(whole) is Var:
-        yield (make(text_of(first) + text_of(second)),)
+        yield (make(_joined("", [text_of(first), text_of(second)])),)
         return
     text = text_of(whole)
     for cut in range(len(text) + 1):
@@ -179,14 +185,14 @@ BUILTINS.define("sub_string", 5)(partial(part_of, String))
 def atomic_list_concat(parts: Term, separator: Term, whole: Term) -> Solutions:
     glue = text_of(separator)
     if is_ground(parts) or not glue:
-        yield (glue.join(map(text_of, items(parts))),)
+        yield (_joined(glue, list(map(text_of, items(parts)))),)
     else:
         yield make_list(text_of(whole).split(glue)), separator, whole
 
 
 @BUILTINS.define("join", 3)
 def join(separator: Term, parts: Term, _whole: Term) -> Solutions:
-    yield (text_of(separator).join(format_term(part, quoted=False) for part in items(parts)),)
+    yield (_joined(text_of(separator), [format_term(part, quoted=False) for part in items(parts)]),)
 
 
 @BUILTINS.define("split_string", 4)

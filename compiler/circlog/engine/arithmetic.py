@@ -4,13 +4,18 @@ import math
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from circlog.engine.bindings import NO_BINDINGS, Bindings
 from circlog.limits import in_force
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_indicator
 from circlog_ir.terms.term import Indicator, Real, Struct, Term, Var
+
+if TYPE_CHECKING:
+    from circlog.engine.machine import Machine
+
+_WRITTEN_DEPTH = 8
 
 Number = int | float
 _Function = Callable[..., Any]
@@ -25,7 +30,10 @@ COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
-def evaluate(term: Term, bindings: Bindings = NO_BINDINGS) -> Number:
+def evaluate(
+    term: Term, bindings: Bindings = NO_BINDINGS, machine: "Machine | None" = None
+) -> Number:
+    """A machine is told of the work, since an expression can grow with every call."""
     value = bindings.get(term) if type(term) is Var else term
     if type(value) is int:
         return value
@@ -45,6 +53,8 @@ def evaluate(term: Term, bindings: Bindings = NO_BINDINGS) -> Number:
             pending += reversed(item.args)
         elif type(item) is tuple:
             numbers[-item[1] :] = (_apply(item, numbers[-item[1] :]),)
+            if machine is not None and len(pending) > _WRITTEN_DEPTH:
+                machine.tick(2)
         elif type(item) is Real:
             numbers.append(float(item))
         elif item in _CONSTANTS:

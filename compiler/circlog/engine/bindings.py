@@ -6,6 +6,7 @@ variables renamed, so clauses never need copying and nothing needs undoing on fa
 
 from collections.abc import Iterator
 
+from circlog.limits import check_size
 from circlog_ir.terms.term import Struct, Term, Terms, Var, variables
 
 Bindings = dict[Var, Term]
@@ -43,6 +44,7 @@ def substitute(terms: Terms, bindings: Bindings, renaming: Renaming | None = Non
     done: list[Term] = []
     rest = iter(terms)
     outer: list[tuple[str, list[Term], Iterator[Term]]] = []
+    made = 0
     while True:
         for term in rest:
             while type(term) is Var:
@@ -63,6 +65,8 @@ def substitute(terms: Terms, bindings: Bindings, renaming: Renaming | None = Non
                 return args
             name, done, rest = outer.pop()
             done.append(Struct(name, args))
+            if not (made := made + 1) % 1024:  # a term can double with every call
+                check_size(made)
 
 
 def resolve(term: Term, bindings: Bindings) -> Term:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from circlog.engine.bindings import Bindings, Fresh, substitute, unify
 from circlog.engine.control import with_arguments
-from circlog.engine.states import Frame, State, Step, after, blame
+from circlog.engine.runaways import blame_predicate
+from circlog.engine.states import Frame, State, Step, after
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError
 from circlog_ir.ground.program import TRUE, Body, Literal
@@ -99,7 +100,7 @@ class Foreign(Step):
     def _named(self, error: CirclogError, state: State) -> CirclogError:
         if error.location is None and not self.name.startswith("$"):
             error.message = f"{format_indicator((self.name, len(self.args)))}: {error.message}"
-        return blame(error, state)
+        return blame_predicate(error, state)
 
 
 class Collector(Frame):

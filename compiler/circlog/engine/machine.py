@@ -7,17 +7,19 @@ from circlog.engine.calls import Search
 from circlog.engine.database import Database
 from circlog.engine.foreign import Collector, Found
 from circlog.engine.forests import Site
-from circlog.engine.states import ANSWERS, State, blame
+from circlog.engine.runaways import blame_predicate, name_of, peak_megabytes
+from circlog.engine.states import ANSWERS, State
 from circlog.engine.tables import Goal, Schedule, Table
 from circlog.limits import Limits, in_force
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError
 from circlog_ir.ground.program import Choice, GroundProgram
-from circlog_ir.terms.printer import format_indicator
 from circlog_ir.terms.term import Term, Terms
 
 Infer = Callable[[GroundProgram], list[float]]
 """Gives the probabilities of a ground program's queries, for subquery/2."""
+
+_GROWTH_PER_CHECK = 32
 
 
 class Machine:
@@ -41,6 +43,7 @@ class Machine:
         """Alternatives. One that pushes others yields None, and resumes when they are spent."""
         self._steps_left = limits.steps
         self._room = limits.ground_size
+        self._most_megabytes = peak_megabytes() + limits.memory
 
     def solve(
         self,
@@ -68,32 +71,31 @@ class Machine:
                     stack.pop()
                 else:
                     self._steps_left -= 1
-                    if self._steps_left < 0:
-                        raise self._endless()
+                    if self._steps_left < 0 and state is not None:
+                        self.tick()
         except CirclogError as error:
-            raise blame(error, state) from None
+            raise blame_predicate(error, state) from None
         except RecursionError:
             cause = "a goal's connectives are nested past the limit of about 300 deep"
-            raise blame(LimitError(cause), state) from None
+            raise blame_predicate(LimitError(cause), state) from None
         finally:
             in_force.reset(outer_limits)
 
-    def tick(self) -> None:
-        """Count an alternative that the loop will not see."""
-        self._steps_left -= 1
+    def tick(self, steps: int = 1) -> None:
+        """Count work that the loop will not see."""
+        self._steps_left -= steps
         if self._steps_left < 0:
-            raise self._endless()
+            raise self.limits.exceeded("steps", "the search does not seem to end")
 
     def grow(self, goal: Goal | None) -> None:
         """Count one more call, answer or rule that is kept."""
         self._room -= 1
-        if self._room < 0:
-            what = "the solutions keep" if goal is None else f"{_indicator(goal)} keeps"
-            raise self.limits.exceeded("ground_size", f"{what} growing")
+        if self._room < 0 or (not self._room % _GROWTH_PER_CHECK and self._is_overgrown()):
+            what = "the solutions keep" if goal is None else f"{name_of(goal)} keeps"
+            if len(self.stack) > self.limits.stack_size:
+                raise self.limits.exceeded("stack_size", f"{what} recursing")
+            field = "ground_size" if self._room < 0 else "memory"
+            raise self.limits.exceeded(field, f"{what} growing")
 
-    def _endless(self) -> LimitError:
-        return self.limits.exceeded("steps", "the search does not seem to end")
-
-
-def _indicator(goal: Goal) -> str:
-    return format_indicator((goal[0].name, len(goal[1])))
+    def _is_overgrown(self) -> bool:
+        return peak_megabytes() > self._most_megabytes or len(self.stack) > self.limits.stack_size

@@ -80,7 +80,10 @@ class Is(Binary):
 
     def run(self, machine: Machine, state: State) -> State | None:
         _, bindings, conditions, frame = state
-        holds = unify(self.left, number_term(evaluate(self.right, bindings)), bindings)
+        value = evaluate(self.right, bindings, machine)
+        if type(value) is int and (words := value.bit_length() >> 7):
+            machine.tick(words)
+        holds = unify(self.left, number_term(value), bindings)
         return (self.next, bindings, conditions, frame) if holds else None
 
 
@@ -93,7 +96,8 @@ class Compare(Binary):
 
     def run(self, machine: Machine, state: State) -> State | None:
         _, bindings, conditions, frame = state
-        holds = self.test(evaluate(self.left, bindings), evaluate(self.right, bindings))
+        left = evaluate(self.left, bindings, machine)
+        holds = self.test(left, evaluate(self.right, bindings, machine))
         return (self.next, bindings, conditions, frame) if holds else None
 
 

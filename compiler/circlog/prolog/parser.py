@@ -9,7 +9,7 @@ from circlog.prolog.tokens import AGGREGATE, Kind, Scanner
 from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.terms.operators import TERM_PRIORITY, Operator, Operators
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import NIL, Real, Struct, Term, Var, make_list
+from circlog_ir.terms.term import NIL, Real, Struct, Term, Var, indicator_of, make_list
 
 
 class _Inside(Enum):
@@ -191,8 +191,14 @@ class Parser:
         self._open.append(context)
 
     def _outermost(self) -> str:
-        names = (part.name for part in self._open if part.inside is _Inside.ARGUMENTS)
-        return next((f"an argument of {brief(name)}" for name in names), "this term")
+        """The first thing that the term names: a clause's head, or else a functor."""
+        for context in self._open:
+            for part in [context.name] if context.inside is _Inside.ARGUMENTS else context.parts:
+                while type(part) is Struct and part.name == "::":
+                    part = part.args[-1]
+                if name := indicator_of(part):
+                    return f"the term that starts with {brief(name[0])}"
+        return "this term"
 
     def _add_part(self, part: Term) -> Term | None:
         """Give the innermost open term its next part, and return the term if that ends it."""

@@ -9,12 +9,11 @@ from math import prod
 from circlog.languages.networks.numbers import Numbers
 from circlog.languages.networks.places import Places
 from circlog.languages.networks.probabilities import check_weights, normalised, row_name
+from circlog.limits import in_force
 from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError, LimitError, Source, suggestion
 from circlog_ir.network.network import Factor, Network
 
-MOST_ENTRIES = 100_000_000
-"""Numbers in all of a network's tables together."""
 MOST_AXES = 60
 """Variables in one table. NumPy allows only a few more."""
 
@@ -85,12 +84,10 @@ class Builder(Places):
         scope = tuple([self.indices[name] for name in names])
         size = prod(self.shape(scope))
         self._entries += size
-        if self._entries > MOST_ENTRIES:
-            message = (
-                f"{self._table_name(scope)} has {size:,} entries; "
-                f"the limit is {MOST_ENTRIES:,} for all the tables of a network"
-            )
-            raise self.error(message, offset, LimitError)
+        if self._entries > (limits := in_force.get()).table_size:
+            what = f"{self._table_name(scope)} has {size:,} entries"
+            what += f", which makes {self._entries:,} so far" * (size <= limits.table_size)
+            raise limits.exceeded("table_size", what, self.location(offset))
         return scope
 
     def shape(self, scope: Scope) -> list[int]:

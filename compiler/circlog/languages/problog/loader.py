@@ -12,13 +12,24 @@ from circlog.engine.database import Database
 from circlog.engine.machine import Machine
 from circlog.languages.problog.clauses import add_clause, apply_negated_heads, is_definable
 from circlog.languages.problog.named_files import NamedFiles
+from circlog.languages.problog.slips import warn_of_slips
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin, read_clauses
 from circlog_ir.errors import CirclogError, Source, suggestion
 from circlog_ir.ground.program import GroundProgram
 from circlog_ir.terms.operators import KINDS, TERM_PRIORITY
 from circlog_ir.terms.printer import brief, format_indicator
-from circlog_ir.terms.term import CONS, NIL, Struct, Term, has_functor, nest, operands, split_list
+from circlog_ir.terms.term import (
+    CONS,
+    NIL,
+    Struct,
+    Term,
+    has_functor,
+    is_ground,
+    nest,
+    operands,
+    split_list,
+)
 
 
 class Program(NamedTuple):
@@ -59,6 +70,7 @@ def load_program(source: Source, folder: str, dialect: Dialect | None = None) ->
                 break
         else:
             loader.open_files.pop()
+    warn_of_slips(loader.program.database, loader.with_variables)
     apply_negated_heads(loader.program.database)
     return loader.program
 
@@ -73,6 +85,7 @@ class _Loader:
         self.open_files: list[tuple[Iterator[tuple[Term, Origin]], str]] = [
             (read_clauses(source, self._database.operators), folder)
         ]
+        self.with_variables: list[tuple[Term, Origin]] = []
         self._files = NamedFiles(source, folder)
         self._seen = {os.path.realpath(source.name)}
 
@@ -82,6 +95,8 @@ class _Loader:
                 self._directives(term.args[0], origin)
             else:
                 self._add_clause(self._database, term, origin)
+                if not is_ground(term):
+                    self.with_variables.append((term, origin))
         except CirclogError as error:
             error.location = error.location or origin.location
             raise

@@ -5,11 +5,12 @@ import re
 from circlog.languages.networks.builder import Builder
 from circlog.languages.networks.places import Places
 from circlog.languages.networks.uai.stream import Stream, uncommented
-from circlog_ir.errors import LimitError, Source
+from circlog.limits import in_force
+from circlog_ir.errors import Source
 from circlog_ir.network.network import Network
 
-MOST_STATES = 10_000_000
-"""Over all variables. One short number could otherwise ask for any amount of names."""
+_ENTRIES_PER_STATE = 25
+"""What a state's name costs. One short number can ask for any amount of names."""
 
 _KIND = re.compile(r"\s*+(BAYES|MARKOV)\b", re.I)
 
@@ -40,13 +41,13 @@ def read(source: Source) -> Network:
 
 
 def _add_variables(builder: Builder, stream: Stream) -> None:
-    sizes, total = [], 0
+    sizes, total = list[tuple[int, int]](), 0
     for _ in range(stream.whole_number("the number of variables")):
         size = stream.whole_number("a number of states")
         total += size
-        if total > MOST_STATES:
-            message = f"the variables have {total:,} states so far; the limit is {MOST_STATES:,}"
-            raise builder.error(message, stream.offset, LimitError)
+        if total * _ENTRIES_PER_STATE > (limits := in_force.get()).table_size:
+            what = f"variable {len(sizes)} has {size:,} states"
+            raise limits.exceeded("table_size", what, builder.location(stream.offset))
         sizes.append((size, stream.offset))
     names = tuple(map(str, range(max(sizes, default=(0, 0))[0])))
     for index, (size, offset) in enumerate(sizes):

@@ -1,0 +1,38 @@
+"""Warnings about clauses that are allowed, but that probably do not say what was meant."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from itertools import islice
+
+from circlog.engine.database import Database
+from circlog.languages.problog.slips.early_negations import early_negations
+from circlog.languages.problog.slips.exclusive_facts import exclusive_facts
+from circlog.languages.problog.slips.head_arithmetic import head_arithmetic
+from circlog.languages.problog.slips.outline import Outline
+from circlog.languages.problog.slips.singletons import singletons
+from circlog.prolog.reader import Origin
+from circlog_ir.terms.term import Term
+
+_MOST_OF_A_KIND = 10
+
+
+def warn_of_slips(database: Database, written: Iterable[tuple[Term, Origin]]) -> None:
+    """`written` holds the clauses that have variables, as they were read."""
+    outline = Outline(database)
+    for slips in (
+        singletons(written),
+        exclusive_facts(outline),
+        head_arithmetic(outline),
+        early_negations(outline),
+    ):
+        for warning in islice(slips, _MOST_OF_A_KIND):
+            warnings.warn(warning, stacklevel=_levels_to_caller())
+
+
+def _levels_to_caller() -> int:
+    """Python shows a warning once for each line that gives it, which should be the user's."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("circlog."):
+        level, frame = level + 1, frame.f_back
+    return level
