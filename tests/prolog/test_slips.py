@@ -100,6 +100,7 @@ def test_python_blames_the_callers_line():
     assert caught[0].filename == __file__
 
 
+@pytest.mark.filterwarnings("default")
 def test_the_command_warns_on_standard_error_and_answers(tmp_path):
     (path := tmp_path / "m.pl").write_text("0.5::q(a).\np :- q(Who).\nquery(p).\n")
     result = CliRunner().invoke(main, ["query", str(path)])
