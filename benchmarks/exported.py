@@ -2,8 +2,8 @@
 
 import ctypes
 import subprocess
-import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +11,21 @@ import numpy as np
 import circlog
 from circlog_ir.circuit.model import CompiledModel
 from circlog_runtime import by_arrays, export_c
-from evaluation import random_sdd
-from timing import best_time, print_header, print_row
+from networks import SHIPPED
+from random_sdds import SIZES, random_sdd
+from timing import best_times, print_header, print_row
 
-ROUNDS = 30
+
+def built(source: Path, *flags: str) -> Callable[..., int]:
+    library = source.with_name(f"{len(flags)}.so")
+    subprocess.run(["cc", *flags, "-shared", "-fPIC", source, "-lm", "-o", library], check=True)
+    return ctypes.CDLL(library).m_evaluate
 
 
 def compare(label: str, model: CompiledModel, folder: Path) -> None:
     _, source = export_c(model, folder, "m")
-    command = ["cc", "-O2", "-shared", "-fPIC", source, "-lm", "-o", folder / "m.so"]
-    building = best_time(lambda: subprocess.run(command, check=True), 1)
-    evaluate = ctypes.CDLL(folder / "m.so").m_evaluate
+    (building,) = best_times(lambda: built(source, "-O2"), rounds=1, seconds=0)
+    portable, native = built(source, "-O2"), built(source, "-O2", "-march=native")
 
     case = np.random.default_rng(1).uniform(0.5, 1, (1, model.circuit.indicator_count))
     workspace = np.empty(4 * (model.circuit.node_count + 8))
@@ -29,21 +33,22 @@ def compare(label: str, model: CompiledModel, folder: Path) -> None:
     arrays = workspace, None, case, None, log, marginals, None
     pointers = [None if array is None else ctypes.c_void_p(array.ctypes.data) for array in arrays]
     runtime = by_arrays(model)
-    rivals = lambda: evaluate(*pointers), lambda: runtime.evaluate(case)
-    rounds = [[best_time(rival) for rival in rivals] for _ in range(ROUNDS)]
-    ours, python = np.min(rounds, axis=0).tolist()
+    times = best_times(
+        lambda: portable(*pointers), lambda: native(*pointers), lambda: runtime.evaluate(case)
+    )
 
     logs, expected, _ = runtime.evaluate(case)
     assert np.allclose(log, logs, rtol=1e-12)
     assert np.allclose(marginals, expected, rtol=1e-10)
-    print_row(label, f"{model.circuit.size:,}", building, ours * 1e6, python * 1e6, python / ours)
+    print_row(label, f"{model.circuit.size:,}", building, *(time * 1e6 for time in times))
 
 
 if __name__ == "__main__":
-    print_header("Circuit", "Products", "cc -O2, s", "C, µs", "Python, µs", "Times faster")
-    sdds = map(random_sdd, () if sys.argv[1:] else (10_000, 200_000, 1_000_000))
-    models = [(f"SDD of {root.size():,}", model) for root, model in sdds]
-    models += [(Path(path).name, circlog.compile(path).circuit.model) for path in sys.argv[1:]]
+    print_header("Circuit", "Products", "Build, s", "C, µs", "`-march=native`, µs", "Python, µs")
+    sdds = map(random_sdd, (*SIZES, 1_000_000))
+    models = [(f"SDD of {root.size():,} elements", model) for root, model in sdds]
+    for name in "alarm", "hepar2", "water", "insurance", "pigs":
+        models.append((name, circlog.compile(SHIPPED / f"{name}.bif.gz").circuit.model))
     for label, model in models:
         with tempfile.TemporaryDirectory() as folder:
             compare(label, model, Path(folder))

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 from typing import NamedTuple
@@ -52,6 +53,34 @@ def best_time(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_times(*rivals: Callable[[], object], rounds: int = 5, seconds: float = 0.1) -> list[float]:
+    """The rivals take turns of that many seconds, so that a busy spell slows them alike."""
+    best = [math.inf] * len(rivals)
+    for number, rival in list(enumerate(rivals)) * rounds:
+        end = time.perf_counter() + seconds
+        while True:
+            best[number] = min(best[number], best_time(rival, 1))
+            if time.perf_counter() >= end:
+                break
+    return best
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Confine this process, with the threads that it has and any that it starts."""
+
+    def allow(cores: set[int]) -> None:
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), cores)
+
+    before = os.sched_getaffinity(0)
+    allow(set(sorted(before)[:count]))
+    try:
+        yield
+    finally:
+        allow(before)
 
 
 def print_header(*titles: str) -> None:

@@ -120,7 +120,9 @@ class CompiledCircuit:
         if self.model.gaussians:
             raise CirclogError("this needs a model with no continuous variables")
         if self.model.language in ("slp", "pcfg", "lohmm"):
-            raise CirclogError("this needs the model itself, and not its saved circuit")
+            raise CirclogError(
+                "circlog_runtime cannot explain or sample derivations; open the circuit with circlog.compile"
+            )
 
     def save(self, path: FilePath) -> None:
         write_model(self.model, path)

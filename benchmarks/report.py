@@ -1,0 +1,38 @@
+"""Runs the benchmarks, and rewrites their tables in docs/: report.py [SCRIPT]...
+
+A printed table replaces the one in the docs that has the same header. Where several have, they
+are replaced in order.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+SCRIPTS = (
+    "programs scale networks evaluation exported derivations bayesian learning explain features"
+)
+TABLE = re.compile(r"^(\|.*\|)\n(?:\|.*\|\n)+", re.MULTILINE)
+
+
+def rewrite(printed: str) -> None:
+    tables: dict[str, list[str]] = {}
+    for table in TABLE.finditer(printed):
+        tables.setdefault(table[1], []).append(table[0])
+
+    def current(old: re.Match[str]) -> str:
+        return tables[old[1]].pop(0) if tables.get(old[1]) else old[0]
+
+    for page in sorted((HERE.parent / "docs").glob("*.md")):
+        page.write_text(TABLE.sub(current, page.read_text("utf-8")), "utf-8")
+    for header in filter(tables.get, tables):
+        print(f"The docs have no place for the table {header}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    for script in sys.argv[1:] or SCRIPTS.split():
+        print(f"== {script}", flush=True)
+        output = subprocess.check_output([sys.executable, HERE / f"{script}.py"], encoding="utf-8")
+        print(output, flush=True)
+        rewrite(output)
