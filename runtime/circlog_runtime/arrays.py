@@ -7,14 +7,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
 from circlog_runtime.compiled import CompiledCircuit
-from circlog_runtime.layout import lay_out
+from circlog_runtime.layout import lay_out_for_speed
 from circlog_runtime.meaning import SUM_TOLERANCE, meaning_of
 from circlog_runtime.names import Evidence
 from circlog_runtime.native import Floats, NativeCircuit
 from circlog_runtime.workspace import Buffer
 
 _PRECISIONS = np.dtype(np.float64), np.dtype(np.float32)
-_MOST_PRODUCTS_TILED = 1 << 20  # more would be slow to start, and are better left in their file
 
 
 class Batch(NamedTuple):
@@ -39,9 +38,8 @@ class ArrayCircuit:
         self.parameters.flags.writeable = False
         self._zeros = np.flatnonzero((self.parameters == 0) & self._meaning.keeps_zeros)
         self._nothing = np.array([self._meaning.allowed], np.float64)
-        listed = circuit.model.circuit
-        steps = lay_out(listed, tiled=len(listed.targets) <= _MOST_PRODUCTS_TILED)
-        self._native = NativeCircuit(listed, steps, self.parameters.copy(), self._meaning.allowed)
+        steps, numbers = lay_out_for_speed(circuit.model.circuit), self.parameters.copy()
+        self._native = NativeCircuit(circuit.model.circuit, steps, numbers, self._meaning.allowed)
 
     @property
     def parameter_names(self) -> list[str]:

@@ -10,6 +10,7 @@ from circlog_runtime.tiles import runs_of
 
 _LONGEST_SUM = 64  # each term of a sum is a separate stream through memory
 _LONGEST_MIDDLE = 512
+_MOST_PRODUCTS_TILED = 1 << 20  # more would be slow to start, and are better left in their file
 
 _Loop = tuple[int, int, int, int]
 """An extent, and the strides of the node written and of the two that are read."""
@@ -31,6 +32,10 @@ def lay_out(circuit: Circuit, tiled: bool = False) -> Steps:
             steps.runs.extend((0, stretch.start, stretch.start, stretch.stop))
     steps.lengths.extend((len(steps.runs), len(steps.blocks)))
     return steps
+
+
+def lay_out_for_speed(circuit: Circuit) -> Steps:
+    return lay_out(circuit, tiled=len(circuit.targets) <= _MOST_PRODUCTS_TILED)
 
 
 def _add_tiles(steps: Steps, circuit: Circuit, stretch: slice) -> None:
