@@ -5,22 +5,21 @@ import glob
 import gzip
 import io
 import os
-import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
-from circlog_ir.errors import CirclogError
+from circlog.table_headers import LINES_SEARCHED, find_header
+from circlog_ir.columns import is_padding
+from circlog_ir.errors import CirclogError, LimitError
 from circlog_ir.files import FilePath
 from circlog_runtime.cases import Chunk
 
 EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
-_SEPARATORS = ",;\t"
-_LINES_SEARCHED = 20
 _CELLS_PER_CHUNK = 1 << 19
-_INDEX_COLUMN = re.compile(r"|Unnamed: \d+")
+_LONGEST_LINE = 1 << 26
 
 
 def partitions(data: FilePath) -> list[Path]:
@@ -39,8 +38,10 @@ def partitions(data: FilePath) -> list[Path]:
     return found
 
 
-def read_chunks(path: Path, is_variable: Callable[[str], bool]) -> Iterator[tuple[Chunk, int]]:
-    """One or more chunks, each with the number of bytes read so far.
+def read_chunks(
+    path: Path, is_variable: Callable[[str], bool], cells: int = _CELLS_PER_CHUNK
+) -> Iterator[tuple[Chunk, int]]:
+    """One or more chunks of about so many cells, each with the number of bytes read so far.
 
     Titles above the header, blank lines and an index column are left out. Partitioned data keeps
     some columns as folders, such as soil=clay.
@@ -49,31 +50,31 @@ def read_chunks(path: Path, is_variable: Callable[[str], bool]) -> Iterator[tupl
         folder.name.split("=", 1) for folder in takewhile(lambda f: "=" in f.name, path.parents)
     )
     keys = {name: unquote(value) for name, value in pairs if is_variable(name)}
-    for chunk, bytes_read in _file_chunks(path, is_variable):
+    for chunk, bytes_read in _file_chunks(path, is_variable, cells):
         constants = {name: (value,) * len(chunk.lines) for name, value in keys.items()}
         yield chunk._replace(columns=constants | chunk.columns), bytes_read
 
 
-def _file_chunks(path: Path, is_variable: Callable[[str], bool]) -> Iterator[tuple[Chunk, int]]:
+def _file_chunks(
+    path: Path, is_variable: Callable[[str], bool], cells: int
+) -> Iterator[tuple[Chunk, int]]:
     try:
         if path.suffix.lower() == ".parquet":
-            yield from _parquet_chunks(path)
+            yield from _parquet_chunks(path, cells)
             return
         with path.open("rb") as file:
             binary = gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file
-            text = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
-            start = list(islice(text, _LINES_SEARCHED))
-            skipped, separator = _find_header(path, start, is_variable)
-            rows = _rows(chain(start[skipped:], text), separator, skipped)
-            header = _rejoined(next(rows)[1], separator, is_variable)
+            wrapper = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
+            text = _lines(path, wrapper)
+            start = list(islice(text, LINES_SEARCHED))
+            skipped, separator, header = find_header(path, start, is_variable)
+            rows = _Rows(chain(start[skipped:], text), separator, skipped, len(header))
+            remaining = iter(rows)
             while True:
-                batch = list(islice(rows, max(8, _CELLS_PER_CHUNK // len(header))))
-                lines = [line for line, _ in batch]
-                columns = _columns(path, header, batch)
-                yield (
-                    Chunk(columns, f"{path}:", lines, f"{path}:{skipped + 1}: "),
-                    file.seekable() and file.tell(),
-                )
+                batch = list(islice(remaining, max(8, cells // len(header))))
+                lines, columns = [line for line, _ in batch], _columns(path, header, batch)
+                chunk = Chunk(columns, f"{path}:", lines, f"{path}:{skipped}: ", rows.first_empty)
+                yield chunk, file.seekable() and file.tell()
                 if not batch:
                     return
     except UnicodeDecodeError:
@@ -83,7 +84,7 @@ def _file_chunks(path: Path, is_variable: Callable[[str], bool]) -> Iterator[tup
         raise CirclogError(f"cannot read {path}: {cause}") from None
 
 
-def _parquet_chunks(path: Path) -> Iterator[tuple[Chunk, int]]:
+def _parquet_chunks(path: Path, cells: int) -> Iterator[tuple[Chunk, int]]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
@@ -92,9 +93,7 @@ def _parquet_chunks(path: Path) -> Iterator[tuple[Chunk, int]]:
         with parquet.ParquetFile(path) as file:
             names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
             first = 1
-            for batch in file.iter_batches(
-                max(8, _CELLS_PER_CHUNK // (len(names) + 1)), None, names
-            ):
+            for batch in file.iter_batches(max(8, cells // (len(names) + 1)), None, names):
                 lines = range(first, first := first + len(batch))
                 yield Chunk(batch.to_pydict(), f"{path}: row ", lines, f"{path}: "), 0
     except ArrowException as error:
@@ -102,40 +101,34 @@ def _parquet_chunks(path: Path) -> Iterator[tuple[Chunk, int]]:
     yield Chunk(dict.fromkeys(names, ()), "", (), f"{path}: "), path.stat().st_size
 
 
-def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return (
-        (skipped + reader.line_num, row) for row in reader if len(row) > 1 or "".join(row).strip()
-    )
+def _lines(path: Path, text: io.TextIOBase) -> Iterator[str]:
+    """A table may be of any length, even gzipped, but each line has to fit in memory."""
+    while line := text.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise LimitError(f"{path}: a line passes the limit of {_LONGEST_LINE:,} characters")
+        yield line
 
 
-def _find_header(
-    path: Path, lines: list[str], is_variable: Callable[[str], bool]
-) -> tuple[int, str]:
-    """The first line that names variables, and the separator with which it names the most."""
-    for number, line in enumerate(lines):
-        cells = {
-            s: next(csv.reader([line], delimiter=s, skipinitialspace=True), []) for s in _SEPARATORS
-        }
-        cells = {s: _rejoined(row, s, is_variable) for s, row in cells.items()}
-        named = {s: sum(is_variable(cell.strip()) for cell in row) for s, row in cells.items()}
-        if any(named.values()):
-            return number, max(named, key=named.__getitem__)
-    raise CirclogError(f"{path}:1: no header row names a variable of the model")
+class _Rows:
+    """A row of empty cells is a case of which nothing is known, unless no other case follows it."""
 
+    def __init__(self, lines: Iterator[str], separator: str, skipped: int, width: int) -> None:
+        self._reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        self._skipped, self._width = skipped, width
+        self.first_empty = 0
 
-def _rejoined(cells: list[str], separator: str, is_variable: Callable[[str], bool]) -> list[str]:
-    """A header's atoms, such as read(uma,1), need no quotes around their commas."""
-    names: list[str] = []
-    start = depth = 0
-    for end, cell in enumerate(cells, 1):
-        depth += cell.count("(") - cell.count(")")
-        if depth <= 0:
-            parts = cells[start:end]
-            name = separator.join(parts)
-            names += [name] if len(parts) > 1 and is_variable(name.strip()) else parts
-            start, depth = end, 0
-    return names + cells[start:]
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        empty: list[int] = []
+        for row in self._reader:
+            line = self._skipped + self._reader.line_num
+            if row and (row[0].strip() or "".join(row).strip()):
+                if empty:
+                    yield from ((earlier, [""] * self._width) for earlier in empty)
+                    empty = []
+                yield line, row
+            elif len(row) > 1:
+                self.first_empty = self.first_empty or line
+                empty.append(line)
 
 
 def _columns(
@@ -143,12 +136,15 @@ def _columns(
 ) -> dict[str, tuple[str, ...]]:
     for line, row in batch:
         if len(row) != len(header):
-            raise CirclogError(f"{path}:{line}: this row has {len(row)} cells, not {len(header)}")
+            cause = f"this row has {len(row)} cells, not {len(header)}"
+            if all(len(other) == len(header) + 1 for _, other in batch):
+                cause += "; if the first is the row's name, start the header with a separator"
+            raise CirclogError(f"{path}:{line}: {cause}")
     columns: dict[str, tuple[str, ...]] = {}
     cells = list(zip(*(row for _, row in batch))) or [()] * len(header)
-    for number, (name, column) in enumerate(zip(map(str.strip, header), cells)):
+    for number, (name, column) in enumerate(zip(header, cells)):
         if name in columns:
             raise CirclogError(f"{path}: two columns are named {name}")
-        if not (_INDEX_COLUMN.fullmatch(name) and (number == 0 or not any(column))):
+        if not is_padding(number, name, column):
             columns[name] = column
     return columns

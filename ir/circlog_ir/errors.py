@@ -1,10 +1,13 @@
 """Faults in the user's input, and the places that they point to."""
 
 import os
+import sys
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _EXCERPT_RADIUS = 70
+_PACKAGES = ("circlog.", "circlog_ir.", "circlog_runtime.")
 
 
 class Source(NamedTuple):
@@ -90,15 +93,23 @@ class ImpossibleEvidenceError(CirclogError):
 
 
 class ModelWarning(UserWarning):
-    """A clause that is allowed, but that probably does not say what its author meant."""
+    """A clause, or a cell of data, that is allowed but may not say what its author meant."""
 
-    def __init__(self, message: str, location: Location) -> None:
+    def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(message, location)
         self.message = message
         self.location = location
 
     def __str__(self) -> str:
         return str(CirclogError(f"warning: {self.message}", self.location))
+
+
+def warn(warning: ModelWarning) -> None:
+    """Python shows a warning once for each line that gives it, which should be the user's."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_PACKAGES):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(warning, stacklevel=level)
 
 
 def suggestion(name: str, known: list[str]) -> str:

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_ir.columns import is_padding
+from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, ModelWarning, warn
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence, Names
 from circlog_runtime.native import Floats
@@ -18,7 +20,9 @@ Data = Any
 Codes = NDArray[np.int32]
 
 _MISSING = ("", "?")
-_MISSING_UNLESS_A_STATE = ("na", "n/a", "nan", "none", "null", "<na>")
+_MISSING_UNLESS_A_STATE = ("na", "n/a", "nan", "none", "null", "<na>", "#n/a")
+_MISSING_IN_R = ("NA", "NaN")
+_MISSING_IN_PANDAS = ("NA", "N/A", "n/a", "NaN", "nan", "None", "NULL", "null")
 _CELLS_PER_CHUNK = 1 << 15
 
 
@@ -31,6 +35,8 @@ class Chunk(NamedTuple):
     """Written after `file`, each says where a case is."""
     header: str = ""
     """What to write before a message about the columns' names."""
+    first_empty: int = 0
+    """The line of the file's first row of empty cells, once it has been read."""
 
 
 class RowError(CirclogError):
@@ -45,12 +51,37 @@ class ImpossibleRowError(RowError, ImpossibleEvidenceError):
     pass
 
 
+@contextmanager
+def placed(chunk: Chunk) -> Iterator[None]:
+    """Say where in the chunk's file an error is."""
+    try:
+        yield
+    except RowError as error:
+        raise CirclogError(f"{chunk.file}{chunk.lines[error.row]}: {error.cause}") from None
+    except CirclogError as error:
+        raise CirclogError(f"{chunk.header}{error.message}") from None
+
+
+def named_columns(data: Data) -> Iterator[tuple[Any, Any]]:
+    """Without the index that pandas makes of a file's unnamed first column."""
+    for number, (name, column) in enumerate(data.items()):
+        if not is_padding(number, name, column):
+            yield name, column
+
+
+def is_missing(cell: object) -> bool:
+    return str(cell).strip().lower() in (*_MISSING, *_MISSING_UNLESS_A_STATE)
+
+
 class _Codes(dict[Any, int]):
     """A variable's state for each way that cells spell it, or -1 for a missing value."""
 
     def __init__(self, names: Names, variable: int) -> None:
         states = names.variables[variable].states
         super().__init__({state: number for number, state in enumerate(states)})
+        self._confusable = [n for n, state in enumerate(states) if state in _MISSING_IN_PANDAS]
+        for spelling in _MISSING_IN_R:
+            self.pop(spelling, None)  # so that its first use is noticed
         self.update(dict.fromkeys((*_MISSING, None, np.nan), -1))
         self._names, self._variable = names, variable
 
@@ -65,8 +96,21 @@ class _Codes(dict[Any, int]):
             except CirclogError:
                 if text.lower() not in _MISSING_UNLESS_A_STATE:
                     raise
+        if code >= 0 and text in _MISSING_IN_R:
+            name = self._names.variables[self._variable].name
+            cause = f"{text} is also a state of {name}, so it is read as that state"
+            warn(ModelWarning(f"{cause}\nFor a missing value, write ? or leave the cell empty."))
         self[cell] = code
         return code
+
+    def check_not_lost(self, cells: Sequence[Any], codes: Codes) -> None:
+        """pandas.read_csv turns a state such as None into NaN."""
+        name, states = self._names.variables[self._variable]
+        for state in self._confusable:
+            if state not in codes and any(type(c) is float and c != c for c in cells):
+                cause = f"the column {name} has missing values, and never its state {states[state]}"
+                advice = "If pandas took that for missing, read with keep_default_na=False."
+                warn(ModelWarning(f"{cause}\n{advice}"))
 
 
 class Cases:
@@ -100,7 +144,7 @@ class Cases:
                     case[name] = states[code]
         for name, cells in measurements.items():
             for case, cell in zip(cases, cells):
-                if str(cell).strip().lower() not in (*_MISSING, *_MISSING_UNLESS_A_STATE):
+                if not is_missing(cell):
                     case[name] = cell
         return list(cases)
 
@@ -121,7 +165,7 @@ class Cases:
         if not hasattr(data, "items"):
             raise TypeError("data must be a DataFrame or a dict of columns")
         columns, measurements = {}, {}
-        for name, column in data.items():
+        for name, column in named_columns(data):
             if isinstance(column, str) or not hasattr(column, "__len__"):
                 raise TypeError("each column of the data must be a sequence of states")
             if self._names.continuous_variable(name) is not None:
@@ -153,9 +197,11 @@ class Cases:
         cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
         remaining = iter(cells)
         try:
-            return np.fromiter(map(codes.__getitem__, remaining), np.int32, len(cells))
+            states = np.fromiter(map(codes.__getitem__, remaining), np.int32, len(cells))
         except CirclogError as error:
             raise RowError(len(cells) - sum(1 for _ in remaining) - 1, error.message) from None
+        codes.check_not_lost(cells, states)
+        return states
 
 
 def times(derivatives: Floats, inputs: Floats, out: Floats | None = None) -> Floats:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
+from unicodedata import normalize
 
 from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError, suggestion
@@ -140,7 +141,9 @@ class Names:
         return likelihoods
 
     def _loose(self, name: str) -> str:
-        return name.replace(", ", ",").strip() if self.are_terms else _folded(name)
+        if self.are_terms:
+            return normalize("NFC", name.replace(", ", ",").strip())
+        return _folded(name)
 
 
 def measurement(name: str, value: Any) -> float:
@@ -152,7 +155,7 @@ def measurement(name: str, value: Any) -> float:
 
 
 def _folded(text: str) -> str:
-    return text.strip().casefold()
+    return normalize("NFC", text.strip().casefold())
 
 
 def _numeric(text: str) -> float:

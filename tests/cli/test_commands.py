@@ -12,7 +12,7 @@ from circlog.cli import main
 from support import close
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-PLOTS = "soil,water\nclay,much\nsand,\n,\n"
+PLOTS = "soil,water\nclay,much\nsand,\n?,\n"
 POOR = [0.55, 0.2 * 0.4 + 0.5 * 0.25 + 0.3 * 0.05, 0.38625]
 
 

@@ -88,12 +88,19 @@ def test_an_answer_must_be_ground():
         ("p :- between(1, inf, _), fail.", "steps limit"),
         ("p :- _ is 9**9**9**9.", "size limit"),
         ("p :- length(_, 100000000000).", "limit"),
+        ("l([]). l([_|T]) :- l(T). p :- l(_).", "in l/1, the search does not seem to end"),
+        ("r(N) :- N >= 0, r(N+1). p :- r(0).", "in r/1, the search does not seem to end"),
+        ("p :- length(_, _), fail.", "in p/0, length/2: the search"),
+        ("r(X) :- r(f(X,X)). p :- r(_).", "in r/1, a term grows too large"),
+        ("r(A) :- atom_concat(A,A,B), r(B). p :- r(a).", "term size limit"),
         ("p :- " + "(" * 300_000 + ".", "term depth limit"),
         ("p :- " + "\\+ " * 5000 + "p.", "nested past the limit"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_limits(text, words):
-    error = refusal(text, "p", limits=circlog.Limits(ground_size=5000, steps=50_000))
+    error = refusal(
+        text, "p", limits=circlog.Limits(ground_size=5000, steps=50_000, term_size=9000)
+    )
     assert isinstance(error, circlog.LimitError)
     assert words in error.message

@@ -7,6 +7,7 @@ from itertools import count, pairwise
 from circlog.builtins.arguments import integer, integer_or_free, items, wrong
 from circlog.engine.arithmetic import Number, evaluate, number_term
 from circlog.engine.foreign import Builtins, Solutions
+from circlog.engine.work import count_steps
 from circlog.limits import check_size
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.order import compare, standard_order
@@ -31,6 +32,7 @@ def fresh_variables(length: int) -> list[Term]:
 
 def _span(start: int, stop: int) -> range:
     check_size(stop - start)
+    count_steps(max(0, stop - start))
     return range(start, stop)
 
 
@@ -42,8 +44,8 @@ def _elements(sequence: Term) -> Iterator[tuple[Term, Term]]:
         yield element, sequence
     if type(rest) is Var:
         known = split_list(sequence)[0]
-        for made in count(1):
-            check_size(made * made // 2)  # in all of these lists together
+        while True:
+            count_steps(len(known))
             known.append(Var())
             yield known[-1], make_list(known, Var())
 
@@ -83,8 +85,7 @@ def length(sequence: Term, size: Term) -> Solutions:
     elif type(tail) is not Var:
         raise wrong("a list", sequence)
     elif wanted is None or wanted >= len(known):
-        for made, total in enumerate(count(len(known)) if wanted is None else [wanted]):
-            check_size(made * made // 2)
+        for total in count(len(known)) if wanted is None else [wanted]:
             yield make_list(known + fresh_variables(total - len(known))), total
 
 

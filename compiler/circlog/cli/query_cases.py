@@ -15,9 +15,14 @@ from numpy.typing import NDArray
 from circlog.formulas.questions import Given
 from circlog.model import Model
 from circlog.tabular import partitions, read_chunks
-from circlog_ir.errors import CirclogError
-from circlog_runtime.cases import Chunk, RowError
+from circlog_ir.errors import ModelWarning, warn
+from circlog_runtime.cases import Chunk, placed
 from circlog_runtime.names import MOMENTS
+
+_EMPTY_ROW = (
+    "a row of empty cells is answered as a case of which nothing is known, but is skipped at the "
+    "end of the file\nWith ? in a cell, it is always a case."
+)
 
 
 class Answers(NamedTuple):
@@ -48,14 +53,14 @@ def answer_cases(
     model: Model, chunks: Iterator[Chunk], queries: Sequence[str], given: Given, everything: bool
 ) -> Iterator[Answers]:
     prepared = None
-    for columns, file, lines, _ in chunks:
-        prepared = prepared or model.prepare(
-            *queries, given=given, everything=everything, observing=columns
-        )
-        try:
-            table, log_evidence = prepared.table(columns)
-        except RowError as error:
-            raise CirclogError(f"{file}{lines[error.row]}: {error.cause}") from None
+    for chunk in chunks:
+        if chunk.first_empty:
+            warn(ModelWarning(f"{chunk.file}{chunk.first_empty}: {_EMPTY_ROW}"))
+        if prepared is None:
+            known = list(filter(model.knows, chunk.columns))
+            prepared = model.prepare(*queries, given=given, everything=everything, observing=known)
+        with placed(chunk):
+            table, log_evidence = prepared.table(chunk.columns)
         yield Answers(prepared.labels, prepared.continuous, np.column_stack([table, log_evidence]))
 
 

@@ -4,18 +4,16 @@ import math
 import operator
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from circlog.engine.bindings import NO_BINDINGS, Bindings
+from circlog.engine.work import count_steps
 from circlog.limits import in_force
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_indicator
 from circlog_ir.terms.term import Indicator, Real, Struct, Term, Var
 
-if TYPE_CHECKING:
-    from circlog.engine.machine import Machine
-
-_WRITTEN_DEPTH = 8
+_SHALLOW = 8
 
 Number = int | float
 _Function = Callable[..., Any]
@@ -30,10 +28,7 @@ COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
-def evaluate(
-    term: Term, bindings: Bindings = NO_BINDINGS, machine: "Machine | None" = None
-) -> Number:
-    """A machine is told of the work, since an expression can grow with every call."""
+def evaluate(term: Term, bindings: Bindings = NO_BINDINGS) -> Number:
     value = bindings.get(term) if type(term) is Var else term
     if type(value) is int:
         return value
@@ -53,8 +48,8 @@ def evaluate(
             pending += reversed(item.args)
         elif type(item) is tuple:
             numbers[-item[1] :] = (_apply(item, numbers[-item[1] :]),)
-            if machine is not None and len(pending) > _WRITTEN_DEPTH:
-                machine.tick(2)
+            if len(pending) > _SHALLOW:
+                count_steps(2)
         elif type(item) is Real:
             numbers.append(float(item))
         elif item in _CONSTANTS:
@@ -76,7 +71,9 @@ def _apply(indicator: Indicator, operands: list[Number]) -> Number:
     try:
         result: Number = function(*operands)
         if type(result) is int:
-            _check_size(result.bit_length())
+            if (bits := result.bit_length()) > 64:
+                _check_size(bits)
+                count_steps(bits >> 7)
         elif not math.isfinite(result) and all(map(math.isfinite, operands)):
             raise OverflowError
         return result
@@ -93,7 +90,7 @@ def _apply(indicator: Indicator, operands: list[Number]) -> Number:
 
 
 def _check_size(bits: Number) -> None:
-    if bits > 64 and bits > (limits := in_force.get()).integer_size:
+    if bits > (limits := in_force.get()).integer_size:
         raise limits.exceeded("integer_size", "an integer grows too large")
 
 

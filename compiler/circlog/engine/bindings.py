@@ -6,6 +6,7 @@ variables renamed, so clauses never need copying and nothing needs undoing on fa
 
 from collections.abc import Iterator
 
+from circlog.engine.work import count_steps
 from circlog.limits import check_size
 from circlog_ir.terms.term import Struct, Term, Terms, Var, variables
 
@@ -65,7 +66,8 @@ def substitute(terms: Terms, bindings: Bindings, renaming: Renaming | None = Non
                 return args
             name, done, rest = outer.pop()
             done.append(Struct(name, args))
-            if not (made := made + 1) % 1024:  # a term can double with every call
+            if not (made := made + 1) % 64:
+                count_steps(64)
                 check_size(made)
 
 

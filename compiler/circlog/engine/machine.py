@@ -8,8 +8,9 @@ from circlog.engine.database import Database
 from circlog.engine.foreign import Collector, Found
 from circlog.engine.forests import Site
 from circlog.engine.runaways import blame_predicate, name_of, peak_megabytes
-from circlog.engine.states import ANSWERS, State
+from circlog.engine.states import ANSWERS, State, blame
 from circlog.engine.tables import Goal, Schedule, Table
+from circlog.engine.work import tally
 from circlog.limits import Limits, in_force
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError
@@ -58,7 +59,8 @@ class Machine:
         collector.most = most
         stack = self.stack
         state: State | None = (self.bodies.compile_goal(goal, origin), {}, (), collector)
-        outer_limits = in_force.set(self.limits)
+        latest = state
+        outer_limits, outer_tally = in_force.set(self.limits), tally.set(self.tick)
         try:
             while True:
                 while state is not None:
@@ -70,16 +72,20 @@ class Machine:
                 except StopIteration:
                     stack.pop()
                 else:
+                    latest = state or latest
                     self._steps_left -= 1
-                    if self._steps_left < 0 and state is not None:
+                    if self._steps_left < 0:
                         self.tick()
+        except LimitError as error:
+            raise blame_predicate(error, state or latest) from None
         except CirclogError as error:
-            raise blame_predicate(error, state) from None
+            raise blame(error, state) from None
         except RecursionError:
             cause = "a goal's connectives are nested past the limit of about 300 deep"
             raise blame_predicate(LimitError(cause), state) from None
         finally:
             in_force.reset(outer_limits)
+            tally.reset(outer_tally)
 
     def tick(self, steps: int = 1) -> None:
         """Count work that the loop will not see."""

@@ -80,10 +80,7 @@ class Is(Binary):
 
     def run(self, machine: Machine, state: State) -> State | None:
         _, bindings, conditions, frame = state
-        value = evaluate(self.right, bindings, machine)
-        if type(value) is int and (words := value.bit_length() >> 7):
-            machine.tick(words)
-        holds = unify(self.left, number_term(value), bindings)
+        holds = unify(self.left, number_term(evaluate(self.right, bindings)), bindings)
         return (self.next, bindings, conditions, frame) if holds else None
 
 
@@ -96,8 +93,7 @@ class Compare(Binary):
 
     def run(self, machine: Machine, state: State) -> State | None:
         _, bindings, conditions, frame = state
-        left = evaluate(self.left, bindings, machine)
-        holds = self.test(left, evaluate(self.right, bindings, machine))
+        holds = self.test(evaluate(self.left, bindings), evaluate(self.right, bindings))
         return (self.next, bindings, conditions, frame) if holds else None
 
 

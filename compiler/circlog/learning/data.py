@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from circlog.languages.problog.clauses import split_clause
@@ -36,8 +37,18 @@ def table_chunks(data: Any, is_variable: Callable[[str], bool]) -> Iterator[Chun
 
 
 def column_names(data: Any, is_variable: Callable[[str], bool], weight: str | None) -> list[str]:
-    chunks = table_chunks(data, is_variable)
-    return [*{str(name): None for chunk in chunks for name in split_weights(chunk, weight)[0]}]
+    """Each file is read only as far as its first few rows."""
+    if isinstance(data, str | os.PathLike):
+        starts = [next(read_chunks(path, is_variable, cells=0))[0] for path in partitions(data)]
+    else:
+        starts = list(islice(chunks_of(data), 1))
+    names: dict[str, None] = {}
+    for chunk in starts:
+        for name in map(str, split_weights(chunk, weight)[0]):
+            if not is_variable(name):
+                raise CirclogError(f"{chunk.header}the model has no variable {name}")
+            names[name] = None
+    return list(names)
 
 
 def source_of(data: Any) -> Source:

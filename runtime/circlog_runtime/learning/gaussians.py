@@ -10,7 +10,7 @@ import numpy as np
 from circlog_ir.circuit.gaussians import Gaussians
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
-from circlog_runtime.cases import Chunk, times
+from circlog_runtime.cases import Chunk, placed, times
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.densities import FLOOR, weigh
 from circlog_runtime.driver import Floats
@@ -18,7 +18,7 @@ from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.learning.regressions import HybridSpace
 from circlog_runtime.learning.shards import IMPOSSIBLE, Expectation, Structure
-from circlog_runtime.learning.tabular import placed, split_weights
+from circlog_runtime.learning.tabular import split_weights
 from circlog_runtime.mixtures import Mixture, Solution
 from circlog_runtime.names import Evidence, JointsNotExposedError
 

@@ -1,7 +1,6 @@
 """A compiled model's own parameters, and tables of cases for it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
-from circlog_runtime.cases import Chunk, Data, RowError
+from circlog_runtime.cases import Chunk, Data, is_missing, named_columns, placed
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.driver import Floats
 from circlog_runtime.learning.regressions import HybridSpace
@@ -65,9 +64,9 @@ def chunks_of(data: Data) -> Iterator[Chunk]:
     """A DataFrame or a dict of columns, a slice at a time."""
     if not hasattr(data, "items"):
         raise TypeError("data must be a path, a DataFrame or a dict of columns")
-    columns = {name: getattr(column, "iloc", column) for name, column in data.items()}
-    if len(columns) < len(list(data.keys())):
+    if len(set(data.keys())) < len(list(data.keys())):
         raise CirclogError("two columns of the data have the same name")
+    columns = {name: getattr(column, "iloc", column) for name, column in named_columns(data)}
     count = max((len(column) for _, column in data.items()), default=0)
     step = max(64, _CELLS_PER_CHUNK // (len(columns) + 1))
     for start in range(0, count, step):
@@ -88,26 +87,14 @@ def rows_of(circuit: CompiledCircuit, chunk: Chunk, weight: str | None) -> Rows:
     return merged(codes, weights, chunk.lines, chunk.file)
 
 
-@contextmanager
-def placed(chunk: Chunk) -> Iterator[None]:
-    """Say where in the chunk's file an error is."""
-    try:
-        yield
-    except RowError as error:
-        raise CirclogError(f"{chunk.file}{chunk.lines[error.row]}: {error.cause}") from None
-    except CirclogError as error:
-        raise CirclogError(f"{chunk.header}{error.message}") from None
-
-
 def split_weights(chunk: Chunk, name: str | None) -> tuple[dict[str, Any], Floats]:
     """The columns of states, and the rows' weights. A row of empty cells weighs nothing."""
 
-    def number(row: int, cell: object) -> float:
+    def number(cell: object) -> float:
         try:
             return float(str(cell))
         except ValueError:
-            is_empty = all(isinstance(c[row], str) and not c[row].strip() for c in every_column)
-            return 0.0 if is_empty else np.nan
+            return np.nan
 
     columns = dict(chunk.columns)
     if name is None:
@@ -117,8 +104,12 @@ def split_weights(chunk: Chunk, name: str | None) -> tuple[dict[str, Any], Float
     ]
     if not alike:
         raise CirclogError(f"{chunk.header}the data has no column {name} to take weights from")
-    every_column, cells = list(map(list, columns.values())), list(columns.pop(alike[0]))
-    weights = np.array([number(*cell) for cell in enumerate(cells)], np.float64)
+    cells = list(columns.pop(alike[0]))
+    weights = np.fromiter(map(number, cells), np.float64, len(cells))
+    for row in np.flatnonzero(np.isnan(weights)).tolist():
+        if not all(is_missing(getattr(c, "iloc", c)[row]) for c in chunk.columns.values()):
+            break
+        weights[row] = 0
     if bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf))).tolist():
         cause = f"a weight must be a number, zero or more, not '{cells[bad[0]]}'"
         raise CirclogError(f"{chunk.file}{chunk.lines[bad[0]]}: {cause}")

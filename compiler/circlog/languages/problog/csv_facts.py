@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import compress, dropwhile
 
 from circlog.prolog.reader import Origin
 from circlog.prolog.tokens import integer
+from circlog_ir.columns import is_padding
 from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.terms.term import Real, Term, Terms
 
@@ -26,17 +27,16 @@ def read_facts(source: Source) -> tuple[int, list[tuple[Terms, Origin]]]:
     header, header_offset = next(rows, (None, 0))
     if header is None:
         raise CirclogError("this CSV file is empty; it needs a header row", Location(source, 0))
-    facts = []
-    for row, offset in rows:
-        origin = Origin(source, offset, None)
+    body = [(row, Origin(source, offset, None)) for row, offset in rows]
+    for row, origin in body:
         if len(row) != len(header):
             line = Location(source, header_offset).line
             cause = (
                 f"this row has {len(row)} cells, but the header on line {line} has {len(header)}"
             )
             raise CirclogError(cause, origin.location)
-        facts.append((tuple(map(_value, row)), origin))
-    return len(header), facts
+    kept = [not is_padding(n, name, (row[n] for row, _ in body)) for n, name in enumerate(header)]
+    return sum(kept), [(tuple(map(_value, compress(row, kept))), origin) for row, origin in body]
 
 
 def _divided_rows(source: Source, separator: str) -> int:

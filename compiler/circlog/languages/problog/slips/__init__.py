@@ -1,7 +1,5 @@
 """Warnings about clauses that are allowed, but that probably do not say what was meant."""
 
-import sys
-import warnings
 from collections.abc import Iterable
 from itertools import islice
 
@@ -12,6 +10,7 @@ from circlog.languages.problog.slips.head_arithmetic import head_arithmetic
 from circlog.languages.problog.slips.outline import Outline
 from circlog.languages.problog.slips.singletons import singletons
 from circlog.prolog.reader import Origin
+from circlog_ir.errors import warn
 from circlog_ir.terms.term import Term
 
 _MOST_OF_A_KIND = 10
@@ -27,12 +26,4 @@ def warn_of_slips(database: Database, written: Iterable[tuple[Term, Origin]]) ->
         early_negations(outline),
     ):
         for warning in islice(slips, _MOST_OF_A_KIND):
-            warnings.warn(warning, stacklevel=_levels_to_caller())
-
-
-def _levels_to_caller() -> int:
-    """Python shows a warning once for each line that gives it, which should be the user's."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("circlog."):
-        level, frame = level + 1, frame.f_back
-    return level
+            warn(warning)
