@@ -21,7 +21,7 @@ from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
 Symbols = tuple[str, ...]
 
 _CELLS_PER_BATCH = 1 << 22
-_CIRCUITS_KEPT = 64
+CIRCUITS_KEPT = 64
 
 
 class SequenceSource(Protocol):
@@ -160,7 +160,7 @@ class SequenceModel(DerivationModel):
             assert not isinstance(self._source, CompiledModel)
             circuit = SequenceCircuit(self._source.compile(length, group))
         self._recent[length] = circuit
-        if len(self._recent) > _CIRCUITS_KEPT:
+        if len(self._recent) > CIRCUITS_KEPT:
             del self._recent[next(iter(self._recent))]
         return circuit
 

@@ -39,6 +39,22 @@ def best_traces(
             yield logs[root] + log, leaves
 
 
+def best_parameters(
+    evaluator: Evaluator, indicators: list[float]
+) -> Iterator[tuple[float, list[int]]]:
+    """As `best_traces`, with the numbers of the parameters alone. The first is far the quickest."""
+    first, known = 1 + evaluator.circuit.indicator_count, 0
+    if evaluator.is_compiled:
+        from circlog_runtime.traces.index import best_listed
+
+        log, parameters = best_listed(evaluator, indicators, first)
+        if log > -math.inf:
+            yield log, parameters
+        known = 1
+    for log, leaves in islice(best_traces(evaluator, indicators), known, None):
+        yield log, [node - first for node in leaves if node >= first]
+
+
 def explain(
     circuit: CompiledCircuit,
     evaluator: Evaluator,

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from circlog_runtime.kernels import TURN_FIELDS
 
+_TINY = 1e-300
+
 
 class Terms(NamedTuple):
     """A circuit's products by their targets. A run is one product, or a block's innermost sum."""
@@ -30,10 +32,24 @@ class Found(NamedTuple):
 
 
 class Leaves(NamedTuple):
-    """By node: each indicator's variable and state."""
+    """By node, for the first inputs: each one's variable and state."""
 
     variables: Any
     states: Any
+    first_listed: int = 0
+    """If set, a best trace is wanted as a list of its inputs from this one on, less this."""
+
+
+class Picks(NamedTuple):
+    """What `draw` keeps between calls, besides the terms."""
+
+    places: Any
+    """By node: one more than where its terms are, once it is reached. At 0: how many there are."""
+    waits: Any
+    """By term: how many more samples pass it before it picks one."""
+    rows: Any
+    """The numbers of the samples, in any order."""
+    stack: Any
 
 
 def gather(terms: Terms, logs: Any, node: int, found: Found, end: int) -> int:
@@ -52,8 +68,8 @@ def gather(terms: Terms, logs: Any, node: int, found: Found, end: int) -> int:
 def follow_best(
     terms: Terms, logs: Any, root: int, leaves: Leaves, found: Found, stack: Any, states: Any
 ) -> None:
-    """Write the states on the heaviest trace."""
-    stack[0], height = root, 1
+    """Write the states on the heaviest trace; or list as many of its inputs as there is room for."""
+    stack[0], height, listed = root, 1, 0
     while height:
         height -= 1
         node = stack[height]
@@ -67,8 +83,11 @@ def follow_best(
             for term in range(1, end):
                 if found.weights[term] > found.weights[best]:
                     best = term
-            stack[height], stack[height + 1] = found.lefts[best], found.rights[best]
+            stack[height], stack[height + 1] = found.rights[best], found.lefts[best]
             height += 2
+        elif 0 < leaves.first_listed <= node and listed < len(states):
+            states[listed] = node - leaves.first_listed
+            listed += 1
 
 
 def draw(
@@ -78,50 +97,88 @@ def draw(
     last_input: int,
     leaves: Leaves,
     found: Found,
-    places: Any,
-    stack: Any,
+    picks: Picks,
     random: Any,
-    samples: Any,
+    columns: Any,
 ) -> None:
-    """Write the states on a random trace into each row of `samples`.
+    """Write the states on a random trace for each sample, into a row for each variable.
 
-    A node's terms go into `found` when it is first reached, with their cumulative shares. `places`
-    says where, and starts as zeros; the constant's place says how much of `found` is in use.
+    The samples that reach a node together are a stretch of `rows`. Each of its terms in turn parts
+    those that it takes from the rest, by skipping from one of the rarer kind to the next. So a
+    likely outcome costs no random number, and its samples go on as one.
     """
-    lefts, rights, shares = found
-    variables, states = leaves
-    for row in range(len(samples)):
-        stack[0], height = root, 1
-        while height:
-            height -= 1
-            node = stack[height]
-            while node > last_input:
-                term = places[node] - 1
-                if term < 0:
-                    term = places[0]
-                    places[node], places[0] = term + 1, _share_out(terms, logs, node, found, term)
-                if shares[term] < 1:
-                    chance = random.random()
-                    while shares[term] <= chance:
-                        term += 1
-                node, other = lefts[term], rights[term]
-                if other > last_input:
-                    stack[height] = other
-                    height += 1
-                elif 0 < other < len(variables):
-                    samples[row, variables[other]] = states[other]
-            if 0 < node < len(variables):
-                samples[row, variables[node]] = states[node]
+    places, waits, rows, stack = picks
+    height = _push(stack, 0, root, 0, len(rows))
+    while height:
+        height -= 3
+        node, start, end = stack[height], stack[height + 1], stack[height + 2]
+        while node > last_input:
+            if not places[node]:
+                places[node] = places[0] + 1
+                places[0] = _share_out(terms, logs, node, found, places[0], waits, random)
+            term = places[node] - 1
+            while found.weights[term]:
+                gap = found.weights[term]
+                if waits[term] >= end - start:
+                    waits[term] -= end - start
+                    middle = start
+                else:
+                    middle = _pick(rows, start, end, waits, term, abs(gap), random)
+                if gap < 0:  # those picked are those that it leaves
+                    first, last, end = middle, end, middle
+                else:
+                    first, last, start = start, middle, middle
+                if start == end:
+                    start, end = first, last
+                    break
+                if first < last:
+                    height = _push(stack, height, found.lefts[term], first, last)
+                    height = _push(stack, height, found.rights[term], first, last)
+                term += 1
+            node, other = found.lefts[term], found.rights[term]
+            if other > last_input:
+                height = _push(stack, height, other, start, end)
+            else:
+                _write(leaves, other, rows, start, end, columns)
+        _write(leaves, node, rows, start, end, columns)
 
 
-def _share_out(terms: Terms, logs: Any, node: int, found: Found, start: int) -> int:
-    end, total = gather(terms, logs, node, found, start), 0.0
-    for term in range(start, end):
-        total += math.exp(found.weights[term] - logs[node])
-        found.weights[term] = total
-    for term in range(start, end):
-        found.weights[term] /= total
+def _push(stack: Any, height: int, node: int, start: int, end: int) -> int:
+    stack[height], stack[height + 1], stack[height + 2] = node, start, end
+    return height + 3
+
+
+def _write(leaves: Leaves, node: int, rows: Any, start: int, end: int, columns: Any) -> None:
+    if 0 < node < len(leaves.variables):
+        variable, state = leaves.variables[node], leaves.states[node]
+        for place in range(start, end):
+            columns[variable, rows[place]] = state
+
+
+def _pick(rows: Any, start: int, end: int, waits: Any, term: int, gap: float, random: Any) -> int:
+    """Move those picked to the front of the stretch, and return where they end."""
+    place, wait = start, waits[term]
+    while wait < end - place:
+        place += int(wait)
+        rows[start], rows[place] = rows[place], rows[start]
+        start, place, wait = start + 1, place + 1, gap * random.standard_exponential()
+    waits[term] = wait - (end - place)
+    return start
+
+
+def _share_out(
+    terms: Terms, logs: Any, node: int, found: Found, start: int, waits: Any, random: Any
+) -> int:
+    """Give each term the mean of its waits as its weight: negative if it takes most of the samples
+    that come to it, and zero if it takes them all."""
+    end, later = gather(terms, logs, node, found, start), 0.0
+    for term in range(end - 1, start - 1, -1):
+        own = math.exp(found.weights[term] - logs[node])
+        gap = 1 / math.log1p(max(min(own, later) / max(own, later, _TINY), _TINY))
+        found.weights[term] = 0.0 if not later else gap if own < later else -gap
+        waits[term] = gap * random.standard_exponential() if later else 0.0
+        later += own
     return end
 
 
-HELPERS = (gather, follow_best, draw, _share_out)
+HELPERS = (gather, follow_best, draw, _push, _write, _pick, _share_out)

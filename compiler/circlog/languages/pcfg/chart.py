@@ -1,6 +1,7 @@
 """A grammar's circuit: a chart parser, with the words as evidence."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,21 +24,25 @@ class GrammarSource:
         self.grammar, self.limits = grammar, limits
         self.rules = rules = [rule for own in grammar.rules.values() for rule in own]
         self._parameters = [rule.probability for rule in rules]
-        self._vocabulary = {p.text for rule in rules for p in rule.body if isinstance(p, Word)}
-        places = describe_places([own[0].location for own in grammar.rules.values()])
-        self._tables = tuple(
-            Table(tuple(map(str, own)), (), place)
-            for own, place in zip(grammar.rules.values(), places)
-        )
+        self.vocabulary = {p.text for rule in rules for p in rule.body if isinstance(p, Word)}
+
+    @cached_property
+    def _tables(self) -> tuple[Table, ...]:
+        by_head = self.grammar.rules.values()
+        places = describe_places([own[0].location for own in by_head])
+        return tuple(Table(tuple(map(str, own)), (), at) for own, at in zip(by_head, places))
 
     def knows(self, symbol: str) -> bool:
-        return symbol in self._vocabulary
+        return symbol in self.vocabulary
 
     def compile(self, length: int, sequences: Sequence[Symbols] | None) -> CompiledModel:
-        words = self._vocabulary
+        words = self.vocabulary
         if sequences is not None and len(words) > _SMALL_VOCABULARY:
             words = {word for sequence in sequences for word in sequence}
-        lengths = range(length + 1) if sequences is None else [length]
+        return self.chart(range(length + 1) if sequences is None else [length], words)
+
+    def chart(self, lengths: Sequence[int], words: set[str]) -> CompiledModel:
+        length = max(lengths)
         variables = sequence_variables(lengths, "word", [tuple(sorted(words))] * length)
         indicator_count = sum(len(variable.states) for variable in variables)
         builder = CircuitBuilder(1 + indicator_count + len(self._parameters))

@@ -9,7 +9,7 @@ from circlog.derivations.model import Derivation
 from circlog.derivations.sequences import SequenceModel, Symbols
 from circlog.languages.pcfg.chart import GrammarSource
 from circlog.languages.pcfg.parses import chart_keeps_derivations, parses, sentences, tree_of
-from circlog_runtime.traces.explanations import best_traces
+from circlog_runtime.traces.explanations import best_parameters
 
 
 class GrammarModel(SequenceModel):
@@ -29,11 +29,9 @@ class GrammarModel(SequenceModel):
                 yield Derivation(log, tree_of(rules))
             return
         for circuit, _ in self._batches([words]):
-            first = 1 + circuit.model.circuit.indicator_count
             indicators = circuit.indicators(circuit.chosen(words) or [])
-            for log, leaves in best_traces(circuit.evaluator, indicators):
-                rules = [source.rules[n - first] for n in leaves if n >= first]
-                yield Derivation(log, tree_of(rules))
+            for log, numbers in best_parameters(circuit.evaluator, indicators):
+                yield Derivation(log, tree_of([source.rules[n] for n in numbers]))
 
     def _sample(self, random: Random, **options: Any) -> Iterator[str]:
         source = self._unsaved(GrammarSource)

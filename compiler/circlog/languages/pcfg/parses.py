@@ -13,17 +13,31 @@ from circlog_ir.ground.program import Rules
 _Parts = tuple[str | Word, ...]
 
 
-def tree_of(derivation: Sequence[Rule]) -> Tree:
-    rules, branches = iter(derivation), []
-    pending: list[tuple[int, str | Word]] = [(0, derivation[0].head)]
+def tree_of(derivation: Sequence[Rule], words: Symbols) -> Tree:
+    """`words` are what the leaves say, where the rules may have only tags."""
+    rules, leaves, new = iter(derivation), iter(words), tuple.__new__
+    branches, pending = [], list[Iterator[str | Word]]([iter([derivation[0].head])])
     while pending:
-        depth, part = pending.pop()
-        if isinstance(part, Word):
-            branches.append(Branch(depth, part.text, True))
+        for part in pending[-1]:
+            if type(part) is str:
+                branches.append(new(Branch, (len(pending) - 1, part, False)))
+                pending.append(iter(next(rules).body))
+                break
+            branches.append(new(Branch, (len(pending) - 1, next(leaves), True)))
         else:
-            branches.append(Branch(depth, part))
-            pending += [(depth + 1, child) for child in reversed(next(rules).body)]
+            pending.pop()
     return Tree(branches)
+
+
+def sentence_of(derivation: Sequence[Rule]) -> str:
+    rules, words = iter(derivation), []
+    pending: list[str | Word] = [derivation[0].head]
+    while pending:
+        if isinstance(part := pending.pop(), Word):
+            words.append(part.text)
+        else:
+            pending += reversed(next(rules).body)
+    return " ".join(words)
 
 
 def chart_keeps_derivations(grammar: Grammar) -> bool:

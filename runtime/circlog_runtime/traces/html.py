@@ -1,0 +1,30 @@
+"""HTML tables, for notebooks."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import islice
+
+_MOST_ROWS = 200
+
+
+class Share(float):
+    """A probability, which is shown with a bar."""
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[object]], count: int) -> str:
+    """`count` is the number of rows that there are, whether or not all are given."""
+    shown = [_row("td", row) for row in islice(rows, _MOST_ROWS)]
+    more = f"<p>and {count - len(shown):,} more</p>" * (count > len(shown))
+    return f"<table>{_row('th', header) if header else ''}{''.join(shown)}</table>{more}"
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    start = f'<{tag} style="text-align: left; vertical-align: top">'
+    return f"<tr>{''.join(f'{start}{_cell(cell)}</{tag}>' for cell in cells)}</tr>"
+
+
+def _cell(cell: object) -> str:
+    if isinstance(cell, Share):
+        return f'<meter value="{cell:.4f}"></meter> {cell:.6g}'
+    text = escape(f"{cell:.6g}" if isinstance(cell, float) else str(cell))
+    return f"<pre>{text}</pre>" if "\n" in text else text
