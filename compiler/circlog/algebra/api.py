@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from operator import mul
 from typing import Any
 
-from circlog.algebra.numbers import exact_rows, intended
-from circlog.derivations.model import DerivationModel
+from circlog.algebra.derivations import exact_ratios
+from circlog.algebra.numbers import exact_rows
+from circlog.algebra.passes import exact_passes
+from circlog.api import no_garbage_collection
+from circlog.derivations.model import DerivationModel, chosen
 from circlog.formulas.answers import Event, Prepared
 from circlog.formulas.questions import Expression, Given
 from circlog.frontend import Frontend
@@ -15,10 +17,6 @@ from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import language_of, load, source_of
 from circlog.model import Model
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
-from circlog_runtime.interpreted import passes
-from circlog_runtime.layout import lay_out
-
-_COST_OF_A_PRODUCT = 5000  # one of fractions in Python, in those of compiled doubles
 
 
 def exact(
@@ -27,12 +25,19 @@ def exact(
     given: Given = None,
     everything: bool = False,
     symbolic: bool = False,
+    goal: str | None = None,
     language: str | None = None,
     own_evidence: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> dict[str, Any]:
     """Each query's probability as a `Fraction`; or as a SymPy expression in a program's names."""
-    frontend, named_rows = _load(model, language, symbolic, limits)
+    with no_garbage_collection(), limits.applied():
+        frontend, named_rows = _load(model, language, symbolic, limits)
+    if isinstance(frontend, DerivationModel):
+        options = {"given": given, "everything": everything, "symbolic": symbolic, "goal": goal}
+        options = chosen(options, frontend.options & {"goal"})
+        return exact_ratios(frontend.ratios(queries, **options), limits)
+    chosen({"goal": goal})
     compiled = Model(frontend, (), own_evidence, limits)
     prepared = compiled.prepare(*queries, given=given, everything=everything)
     if compiled.circuit.model.gaussians:
@@ -57,7 +62,7 @@ def exact(
 
 def _load(
     model: object, language: str | None, symbolic: bool, limits: Limits
-) -> tuple[Frontend, Callable[[], dict[int, list[Any]]]]:
+) -> tuple[Frontend | DerivationModel, Callable[[], dict[int, list[Any]]]]:
     if (
         symbolic
         and isinstance(model, str | os.PathLike)
@@ -67,9 +72,7 @@ def _load(
 
         program = SymbolicProgram(*source_of(model, language), limits)
         return program, lambda: program.rows
-    if isinstance(loaded := load(model, language, limits), DerivationModel):
-        raise CirclogError("exact answers are for programs and networks, not for derivations")
-    return loaded, dict
+    return load(model, language, limits), dict
 
 
 def _ratios(
@@ -79,13 +82,7 @@ def _ratios(
 
     def run(event: Event, marginals: bool) -> tuple[Any, list[Any]]:
         circuit = event.evaluator.circuit
-        if circuit.size * _COST_OF_A_PRODUCT > limits.circuit_size:
-            what = f"each of {circuit.size:,} exact products counts as {_COST_OF_A_PRODUCT:,}"
-            raise limits.exceeded("circuit_size", what)
-        indicators = [convert(intended(indicator)) for indicator in event.indicators]
-        leaves = [convert(1), *indicators, *parameters]
-        values, adjoints = passes(circuit, lay_out(circuit), leaves, len(indicators) * marginals)
-        return values[circuit.root], list(map(mul, indicators, adjoints[1:]))
+        return exact_passes(circuit, event.indicators, parameters, convert, marginals, limits)
 
     total, joints = run(prepared.condition, True)
     if not total:

@@ -8,6 +8,7 @@ from circlog_ir.circuit.model import CompiledModel
 
 _ROUNDING = 5e-16
 _LARGEST_DENOMINATOR = 10**6
+_UNNORMALISED = ("markov", "slp", "pcfg", "lohmm")
 
 
 @lru_cache(1 << 14)
@@ -28,9 +29,9 @@ def exact_rows(model: CompiledModel) -> Iterator[list[Fraction]]:
     """Each row of parameters. One of probabilities sums to exactly one, as the circuit assumes."""
     for table, places in model.rows():
         row = [intended(model.parameters[place]) for place in places]
-        if table.fixed or model.language == "markov":
+        if table.fixed or model.language in _UNNORMALISED:
             yield row
-        elif model.language == "problog" and table.outcomes[-1].startswith("\\+ ("):
+        elif table.has_remainder:
             yield [*row[:-1], 1 - sum(row[:-1], Fraction())]
         else:
             total = sum(row)

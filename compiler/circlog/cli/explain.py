@@ -81,13 +81,6 @@ def _as_json(found: "Explanation | Derivation") -> str:
 
 def _lines(found: "Explanation | Derivation") -> Iterator[str]:
     from circlog.cli.query_derivations import probability_text
-    from circlog.derivations.model import Derivation
 
     yield probability_text(found.log_probability)
-    if not isinstance(found, Derivation):
-        width = max(map(len, found.assignment), default=0)
-        yield from (f"  {name:<{width}}  {state}" for name, state in found.assignment.items())
-    elif tree := found.tree or found.proof:
-        yield from (f"  {line}" for line in tree.lines())
-    else:
-        yield from (f"  {time}  {state}" for time, state in enumerate(found.states or ()))
+    yield from (f"  {line}" for line in found.lines())

@@ -4,21 +4,20 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from circlog_ir.circuit.file import write_model
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, Location
 from circlog_ir.files import FilePath
 from circlog_runtime.logarithms import log_sum
+from circlog_runtime.traces.notebook import Listing, Share, table
 
 if TYPE_CHECKING:
     from random import Random
 
     from circlog.derivations.trees import Tree
     from circlog_runtime.sensitivity import Sensitivity
-
-T = TypeVar("T")
 
 _EXCESS_FORGIVEN = 1e-4  # labels are often printed to six places
 
@@ -32,6 +31,10 @@ class DerivationResult(NamedTuple):
     @property
     def probabilities(self) -> dict[str, float]:
         return {query: math.exp(log) for query, log in self.log_probabilities.items()}
+
+    def _repr_html_(self) -> str:
+        rows = ((q, Share(math.exp(log)), log) for q, log in self.log_probabilities.items())
+        return table(("query", "probability", "logarithm"), rows, len(self.log_probabilities))
 
 
 class Derivation(NamedTuple):
@@ -47,6 +50,30 @@ class Derivation(NamedTuple):
     @property
     def probability(self) -> float:
         return math.exp(self.log_probability)
+
+    def lines(self) -> Iterator[str]:
+        if tree := self.tree or self.proof:
+            return tree.lines()
+        return (f"{time}  {state}" for time, state in enumerate(self.states or ()))
+
+    def cells(self) -> dict[str, object]:
+        return {"probability": Share(self.probability), "derivation": "\n".join(self.lines())}
+
+
+class Weight(NamedTuple):
+    """The sum of a circuit's derivatives by some of its indicators."""
+
+    model: CompiledModel
+    indicators: list[float]
+    chosen: list[int]
+
+
+class Ratio(NamedTuple):
+    label: str
+    weight: Weight | None
+    """Absent if it is zero."""
+    divisor: Weight | None
+    """Absent if it is one."""
 
 
 class Scope(NamedTuple):
@@ -64,7 +91,6 @@ class DerivationModel(ABC):
     options: frozenset[str] = frozenset()
     """The keywords that `query` takes."""
     sample_options: frozenset[str] = frozenset()
-    _source: object
 
     @abstractmethod
     def _query(self, queries: Sequence[Any], **options: Any) -> DerivationResult: ...
@@ -77,6 +103,10 @@ class DerivationModel(ABC):
 
     @abstractmethod
     def _sensitivity(self, query: Any, **options: Any) -> list["Sensitivity"]: ...
+
+    @abstractmethod
+    def ratios(self, queries: Sequence[Any], **options: Any) -> Iterator[Ratio]:
+        """The answers, as circuits that have yet to be evaluated."""
 
     @abstractmethod
     def checked(self, query: str) -> str:
@@ -97,16 +127,23 @@ class DerivationModel(ABC):
         options = chosen(options, self.options & {"goal"})
         if query is None and (query := options.get("goal")) is None:
             raise CirclogError("name a query to explain")
-        return list(islice(self._explain(query, **options), k))
+        return Listing(islice(self._explain(query, **options), k))
 
     def sample(self, n: int = 1, *, seed: int | None = None, **options: Any) -> list[str]:
-        """Independent answers, sentences or sequences, given that their derivations succeed."""
+        """Independent answers, sentences or sequences, given that their derivations succeed.
+
+        With a sentence or a sequence `given`, its parses or its paths.
+        """
         from random import Random
 
         from circlog_runtime.traces.explanations import check_count
 
         check_count(n, 0)
-        options = chosen(options, self.sample_options)
+        check_count(0 if seed is None else seed, 0)
+        # No words, and a length of zero, are conditions too.
+        empty = {n: options[n] for n in ("given", "length") if options.get(n) in ("", 0)}
+        options = chosen(options, self.sample_options) | empty
+        check_count(options.get("length", 0), 0)
         return list(islice(self._sample(Random(seed), **options), n))
 
     def sensitivity(self, query: Any, **options: Any) -> list["Sensitivity"]:
@@ -121,11 +158,6 @@ class DerivationModel(ABC):
 
     def save(self, path: FilePath) -> None:
         write_model(self.compiled(), path)
-
-    def _unsaved(self, kind: type[T]) -> T:
-        if not isinstance(self._source, kind):
-            raise CirclogError("this needs the model itself, and not its saved circuit")
-        return self._source
 
 
 def chosen(options: dict[str, Any], known: frozenset[str] = frozenset()) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Models of sequences of symbols: grammars and hidden Markov models.
 
-Their circuits have the variable `length`, then the symbol at each position, then any others.
 The sequences of one length share a circuit, and run as a batch.
 """
 
@@ -8,19 +7,18 @@ import logging
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any, Protocol
 
-from circlog.derivations.model import DerivationModel, DerivationResult
+from circlog.derivations.model import DerivationModel, DerivationResult, Ratio, Weight
+from circlog.derivations.sequence_circuits import SequenceCircuit, Symbols
+from circlog.limits import in_force
 from circlog_ir.circuit.model import CompiledModel, Variable
 from circlog_ir.circuit.vtree import Vtree, reduce_balanced
 from circlog_ir.errors import CirclogError
-from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
 
-Symbols = tuple[str, ...]
+__all__ = ["SequenceCircuit", "SequenceModel", "Symbols", "balanced_vtree", "sequence_variables"]
 
-_CELLS_PER_BATCH = 1 << 22
 CIRCUITS_KEPT = 64
 
 
@@ -30,6 +28,9 @@ class SequenceSource(Protocol):
 
     def compile(self, length: int, sequences: Sequence[Symbols] | None) -> CompiledModel:
         """A circuit for these sequences of that length; or else for all that are no longer."""
+
+    def origins(self) -> list[str]:
+        """The file and line of each parameter."""
 
 
 def sequence_variables(
@@ -46,63 +47,13 @@ def balanced_vtree(leaf_count: int) -> Vtree:
     return vtree
 
 
-class SequenceCircuit:
-    def __init__(self, model: CompiledModel) -> None:
-        self.model = model
-        self.evaluator = Evaluator(model.circuit, model.parameters)
-        self.starts = list(accumulate((len(v.states) for v in model.variables), initial=0))
-        lengths = model.variables[0].states if model.variables else ()
-        if not lengths or not all(map(str.isdecimal, lengths)):
-            raise CirclogError("damaged circuit file: it has no lengths")
-        self.longest = min(max(map(int, lengths)), len(model.variables) - 1)
-        shared: dict[Symbols, dict[str, int]] = {}
-        self._numbers = [
-            shared.get(states) or shared.setdefault(states, {s: n for n, s in enumerate(states)})
-            for _, states in model.variables[: self.longest + 1]
-        ]
-
-    def chosen(self, sequence: Symbols) -> list[int] | None:
-        """The indicators that spell the sequence, if the circuit has them all."""
-        spelled = zip(self.starts, self._numbers, (str(len(sequence)), *sequence))
-        try:
-            return [start + numbers[symbol] for start, numbers, symbol in spelled]
-        except KeyError:
-            return None
-
-    def indicators(self, chosen: list[int]) -> list[float]:
-        hidden = self.starts[self.longest + 1]
-        row = [0.0] * hidden + [1.0] * (self.starts[-1] - hidden)
-        for indicator in chosen:
-            row[indicator] = 1.0
-        return row
-
-    def log_probabilities(self, sequences: Sequence[Symbols]) -> Iterator[float]:
-        spelled = list(map(self.chosen, sequences))
-        logs = iter(self._evaluate([chosen for chosen in spelled if chosen]))
-        return (next(logs) if chosen else -math.inf for chosen in spelled)
-
-    def _evaluate(self, spelled: list[list[int]]) -> Iterator[float]:
-        if self.evaluator.is_small(len(spelled)):
-            yield from (self.evaluator.evaluate(self.indicators(row), 0)[0] for row in spelled)
-            return
-
-        import numpy as np
-
-        blank, size = np.array(self.indicators([])), max(8, _CELLS_PER_BATCH // self.starts[-1])
-        for first in range(0, len(spelled), size):
-            cases = np.tile(blank, (len(spelled[first : first + size]), 1))
-            for case, chosen in zip(cases, spelled[first : first + size]):
-                case[chosen] = 1.0
-            yield from self.evaluator.evaluate_batch(cases, 0)[0].tolist()
-
-
 class SequenceModel(DerivationModel):
     noun: str
     """What a symbol is called."""
-    _source: SequenceSource | CompiledModel
+    sample_options = frozenset(["length", "given"])
 
     def __init__(self, source: SequenceSource | CompiledModel) -> None:
-        self._source = source
+        self._source, self._limits = source, in_force.get()
         self._saved = SequenceCircuit(source) if isinstance(source, CompiledModel) else None
         self._recent: dict[int, SequenceCircuit] = {}
 
@@ -129,18 +80,42 @@ class SequenceModel(DerivationModel):
             logs.update(zip(group, circuit.log_probabilities(group)))
         return DerivationResult({label: logs[symbols] for label, symbols in sequences.items()}, {})
 
+    def ratios(self, queries: Sequence[Any], **options: Any) -> Iterator[Ratio]:
+        for label, sequence in map(self.read, queries):
+            weights = [
+                Weight(circuit.model, circuit.indicators(chosen), chosen[:1])
+                for circuit, _ in self._batches([sequence])
+                if (chosen := circuit.chosen(sequence))
+            ]
+            yield Ratio(label, weights[0] if weights else None, None)
+
     def _sensitivity(self, query: Any, **options: Any) -> list[Sensitivity]:
         sequence = self.read(query)[1]
         for circuit, _ in self._batches([sequence]):
-            indicators = circuit.indicators(circuit.chosen(sequence) or [])
-            return sensitivities(circuit.model, log_slopes(circuit.evaluator, indicators))
+            slopes = log_slopes(
+                circuit.evaluator, circuit.indicators(circuit.chosen(sequence) or [])
+            )
+            origins = () if isinstance(self._source, CompiledModel) else self._source.origins()
+            return sensitivities(circuit.model, slopes, None, origins)
         return []
 
-    def _batches(self, sequences: list[Symbols]) -> Iterator[tuple[SequenceCircuit, list[Symbols]]]:
-        unknown = self.unknown({symbol for sequence in sequences for symbol in sequence})
+    def _given(self, options: dict[str, Any]) -> Symbols:
+        """The one sequence whose derivations are to be sampled."""
+        if "length" in options:
+            raise CirclogError("give a sequence or a length, and not both")
+        sequence = self.read(options["given"])[1]
+        self._warn_of_unknown([sequence])
+        return sequence
+
+    def _warn_of_unknown(self, sequences: list[Symbols]) -> set[str]:
+        unknown = self.unknown(set().union(*sequences))
         for symbol in sorted(unknown):
             message = "unknown %s %s: whatever contains it has probability 0"
             logging.getLogger("circlog").warning(message, self.noun, symbol)
+        return unknown
+
+    def _batches(self, sequences: list[Symbols]) -> Iterator[tuple[SequenceCircuit, list[Symbols]]]:
+        unknown = self._warn_of_unknown(sequences)
         by_length: dict[int, list[Symbols]] = {}
         for sequence in filter(unknown.isdisjoint, sequences):
             by_length.setdefault(len(sequence), []).append(sequence)

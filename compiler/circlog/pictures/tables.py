@@ -1,32 +1,19 @@
 """HTML tables, for notebooks."""
 
 from collections.abc import Iterable, Mapping
-from html import escape
-from itertools import islice
 
-_MOST_ROWS = 200
+from circlog_runtime.traces.notebook import Share, table
 
 
 def answers_table(
     probabilities: Mapping[str, float], moments: Mapping[str, Mapping[str, float]]
 ) -> str:
+    rows: list[tuple[str, object]]
     rows = [(name, f"{both['mean']:.6g} ± {both['sd']:.6g}") for name, both in moments.items()]
-    rows += (
-        (label, f'<meter value="{p:.4f}"></meter> {p:.6g}') for label, p in probabilities.items()
-    )
-    return _table(rows, len(rows))
+    rows += ((label, Share(p)) for label, p in probabilities.items())
+    return table((), rows, len(rows))
 
 
 def variables_table(variables: Mapping[str, Iterable[str]]) -> str:
-    rows = ((name, escape(", ".join(states)) or "real") for name, states in variables.items())
-    return _table(rows, len(variables))
-
-
-def _table(rows: Iterable[tuple[str, str]], count: int) -> str:
-    cell = '<td style="text-align: left">'
-    shown = (
-        f"<tr>{cell}{escape(name)}</td>{cell}{html}</td></tr>"
-        for name, html in islice(rows, _MOST_ROWS)
-    )
-    more = f"<p>and {count - _MOST_ROWS:,} more</p>" * (count > _MOST_ROWS)
-    return f"<table>{''.join(shown)}</table>{more}"
+    rows = ((name, ", ".join(states) or "real") for name, states in variables.items())
+    return table((), rows, len(variables))

@@ -10,11 +10,12 @@ from circlog_ir.errors import CirclogError
 from circlog_runtime.compiled import CompiledCircuit, posterior
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Names
+from circlog_runtime.traces.notebook import Listing, Share
 from circlog_runtime.traces.ranking import ranked
 
 if TYPE_CHECKING:
     from circlog_runtime.cases import Data
-    from circlog_runtime.traces.samples import States
+    from circlog_runtime.traces.states import States
 
 SEARCH_STEPS = 30_000_000
 
@@ -27,6 +28,13 @@ class Explanation(NamedTuple):
     @property
     def probability(self) -> float:
         return math.exp(self.log_probability)
+
+    def lines(self) -> Iterator[str]:
+        width = max(map(len, self.assignment), default=0)
+        return (f"{name:<{width}}  {state}" for name, state in self.assignment.items())
+
+    def cells(self) -> dict[str, object]:
+        return {"probability": Share(self.probability), "world": "\n".join(self.lines())}
 
 
 def best_traces(
@@ -87,10 +95,10 @@ def explain(
             (node,) = leaves.intersection(possible[variable]) or possible[variable]
             yield name, states[node - 1 - names.starts[variable]]
 
-    return [
+    return Listing(
         Explanation(min(log - log_evidence, 0.0), dict(assignment(set(leaves))))
         for log, leaves in best
-    ]
+    )
 
 
 def complete(
@@ -108,7 +116,7 @@ def complete(
     import numpy as np
 
     from circlog_runtime.cases import posteriors
-    from circlog_runtime.traces.samples import States
+    from circlog_runtime.traces.states import States
 
     circuit.check_discrete()
     variables = circuit.model.variables

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.circuit.model import Variable
+from circlog_runtime.traces.notebook import table
 
 Codes = NDArray[np.integer[Any]]
 
@@ -53,7 +54,7 @@ class States(Mapping[str, NDArray[Any]]):
         """As a pandas DataFrame, whose discrete columns are categorical."""
         import pandas
 
-        kinds = {own: pandas.CategoricalDtype(own) for own in {v.states for v in self.variables}}
+        kinds = {own: pandas.CategoricalDtype([*own]) for own in {v.states for v in self.variables}}
         columns = {
             name: pandas.Categorical.from_codes(codes, dtype=kinds[states], validate=False)
             for (name, states), codes in zip(self.variables, self.codes.T)
@@ -64,15 +65,15 @@ class States(Mapping[str, NDArray[Any]]):
         """With just these discrete variables."""
         if list(columns) == list(range(len(self.variables))):
             return self
-        return States([self.variables[n] for n in columns], self.codes[:, list(columns)], self.reals)
+        return States(
+            [self.variables[n] for n in columns], self.codes[:, list(columns)], self.reals
+        )
 
     def part(self, cases: slice) -> "States":
         reals = {name: column[cases] for name, column in self.reals.items()}
         return States(self.variables, self.codes[cases], reals)
 
     def _repr_html_(self) -> str:
-        from circlog_runtime.traces.html import table
-
         rows = (row.values() for row in self.part(slice(_ROWS_SHOWN)).rows())
         return table(list(self), rows, len(self.codes))
 

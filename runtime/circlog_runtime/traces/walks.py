@@ -68,7 +68,7 @@ def gather(terms: Terms, logs: Any, node: int, found: Found, end: int) -> int:
 def follow_best(
     terms: Terms, logs: Any, root: int, leaves: Leaves, found: Found, stack: Any, states: Any
 ) -> None:
-    """Write the states on the heaviest trace; or list as many of its inputs as there is room for."""
+    """Write the states on the heaviest trace; or list as many of its inputs as fit."""
     stack[0], height, listed = root, 1, 0
     while height:
         height -= 1

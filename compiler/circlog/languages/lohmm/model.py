@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 
 from circlog.derivations.model import Derivation, DerivationResult
 from circlog.derivations.readout import multiplied_by
-from circlog.derivations.sequences import SequenceModel, Symbols
+from circlog.derivations.sequences import SequenceCircuit, SequenceModel, Symbols
+from circlog.languages.lohmm.moves import text_of
 from circlog.languages.lohmm.paths import runs
+from circlog.languages.lohmm.reader import read_lohmm
 from circlog.languages.lohmm.trellis import LohmmSource
 from circlog.prolog.reader import read_term
+from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, Location, Source
 from circlog_ir.terms.operators import STANDARD_OPERATORS
 from circlog_ir.terms.printer import format_term
@@ -27,7 +30,6 @@ class LohmmModel(SequenceModel):
 
     noun = "observation"
     options = frozenset(["everything"])
-    sample_options = frozenset(["length"])
 
     def read(self, query: Any) -> tuple[str, Symbols]:
         text = query if isinstance(query, str) else f"[{','.join(map(str, query))}]"
@@ -62,19 +64,39 @@ class LohmmModel(SequenceModel):
         return filtered, smoothed
 
     def _explain(self, query: Any, **options: Any) -> Iterator[Derivation]:
-        source, total = self._unsaved(LohmmSource), self.log_probability(query)
-        for log, steps in runs(source.moves, self.read(query)[1], source.limits).best():
+        source, sequence = self._written, self.read(query)[1]
+        if self._warn_of_unknown([sequence]):
+            return
+        # A saved circuit may be too short for the sequence; its rules are not.
+        (total,) = SequenceCircuit(source.compile(len(sequence), [sequence])).log_probabilities(
+            [sequence]
+        )
+        for log, steps in runs(source.moves, sequence, source.limits).best():
             states = [source.name(state) for _, state in steps]
             yield Derivation(min(log - total, 0.0), states=states)
 
     def _sample(self, random: Random, **options: Any) -> Iterator[str]:
-        source, length = self._unsaved(LohmmSource), options.get("length") or self.scope.length
-        if not length or length < 0:
+        source = self._written
+        if "given" in options:
+            paths = runs(source.moves, self._given(options), source.limits).draws(random)
+            return (f"[{','.join(source.name(state) for _, state in steps)}]" for steps in paths)
+        if (length := options.get("length", self.scope.length)) is None:
             raise CirclogError("say how many observations a sequence has, with --length N")
         if length > source.limits.ground_size:
             raise source.limits.exceeded("ground_size", "the sequences are too long")
-        for steps in runs(source.moves, [None] * length, source.limits).draws(random):
-            yield f"[{','.join(observation for observation, _ in steps[1:])}]"
+        drawn = runs(source.moves, [None] * length, source.limits).draws(random)
+        return (f"[{','.join(emitted for emitted, _ in steps[1:])}]" for steps in drawn)
+
+    @cached_property
+    def _written(self) -> LohmmSource:
+        """A saved circuit's parameters are named by their rules, so it has the whole model."""
+        if isinstance(saved := self._source, LohmmSource):
+            return saved
+        assert isinstance(saved, CompiledModel)
+        source = LohmmSource(read_lohmm(Source("<saved rules>", text_of(saved))), self._limits)
+        if [t.outcomes for t in source.moves.tables] != [t.outcomes for t in saved.tables]:
+            raise CirclogError("this circuit's rules cannot be read back; use the model itself")
+        return source
 
     def _query(self, queries: Sequence[Any], **options: Any) -> DerivationResult:
         result = super()._query(queries)

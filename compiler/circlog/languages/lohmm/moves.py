@@ -1,5 +1,6 @@
 """The ground moves out of each ground state, found as states are reached."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from math import prod
@@ -8,13 +9,14 @@ from typing import NamedTuple
 from circlog.engine.bindings import Bindings, renamed, resolve, subsumes, unify
 from circlog.languages.lohmm.reader import START, Lohmm, Transition, draws
 from circlog.limits import Limits
-from circlog_ir.circuit.model import Table
+from circlog_ir.circuit.model import CompiledModel, Table
 from circlog_ir.errors import CirclogError, describe_places
 from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import Term, is_ground
 
 NOTHING = ""
 """What leaving the start emits."""
+_SELECTION = re.compile(r"(selection\(.+?/[0-9]+,[0-9]+,)(?!.* -> ).*\)")
 
 
 class Move(NamedTuple):
@@ -48,6 +50,11 @@ class Moves:
         origins += (selection.origin for selection in model.selections.values())
         places = describe_places([origin.location for origin in origins])
         self.tables = tuple(Table(tuple(names), (), at) for names, at in zip(outcomes, places))
+
+    def origins(self) -> list[str]:
+        origins = [t.origin for own in self._model.transitions.values() for t in own]
+        origins += (s.origin for s in self._model.selections.values() for _ in s.values)
+        return describe_places([origin.location for origin in origins])
 
     def out_of(self, state: int) -> dict[str, list[Move]]:
         """By the observation emitted. A state that no body matches has none."""
@@ -113,3 +120,16 @@ def _describe(transition: Transition) -> str:
         "" if transition.observation is None else f" emits {format_term(transition.observation)}"
     )
     return f"{format_term(transition.body)} -> {format_term(transition.state)}{emitted}"
+
+
+def text_of(saved: CompiledModel) -> str:
+    """The model that has a circuit's parameters, which `Moves` named."""
+    clauses = []
+    for table, row in saved.rows():
+        pairs = list(zip(table.outcomes, (saved.parameters[place] for place in row)))
+        if selection := _SELECTION.fullmatch(table.outcomes[0]):
+            values = (f"({name[selection.end(1) : -1]}) : {p:.17e}" for name, p in pairs)
+            clauses.append(f"{selection[1]} [{', '.join(values)}]).\n")
+        else:
+            clauses += (f"{p:.17e} : {name} .\n" for name, p in pairs)
+    return "".join(clauses)

@@ -44,6 +44,9 @@ class LohmmSource:
         self._step = cache(self._make_step)
         self.name = cache(lambda state: format_term(self.moves.states[state]))
 
+    def origins(self) -> list[str]:
+        return self.moves.origins()
+
     def knows(self, symbol: str) -> bool:
         term = read_term(Source("<query>", symbol), STANDARD_OPERATORS)
         return term in self._emitted or any(subsumes(pattern, term) for pattern in self._emitted)

@@ -32,6 +32,9 @@ class GrammarSource:
         places = describe_places([own[0].location for own in by_head])
         return tuple(Table(tuple(map(str, own)), (), at) for own, at in zip(by_head, places))
 
+    def origins(self) -> list[str]:
+        return describe_places([rule.location for rule in self.rules])
+
     def knows(self, symbol: str) -> bool:
         return symbol in self.vocabulary
 
@@ -54,8 +57,9 @@ class GrammarSource:
             indicator_count, len(self._parameters), builder.sum_of_products(roots)
         )
         vtree = balanced_vtree(len(variables))
+        inputs = self._tables, self._parameters
         return CompiledModel(
-            "pcfg", circuit, tuple(variables), vtree, self._tables, self._parameters
+            "pcfg", circuit, tuple(variables), vtree, *inputs, (self.grammar.start,)
         )
 
     def _chart(

@@ -8,8 +8,17 @@ from typing import Any
 from circlog.derivations.model import Derivation
 from circlog.derivations.sequences import SequenceModel, Symbols
 from circlog.languages.pcfg.chart import GrammarSource
-from circlog.languages.pcfg.parses import chart_keeps_derivations, parses, sentences, tree_of
-from circlog_runtime.traces.explanations import best_parameters
+from circlog.languages.pcfg.parses import (
+    chart_keeps_derivations,
+    parses,
+    sentence_of,
+    sentences,
+    tree_of,
+)
+from circlog.languages.pcfg.reader import read_grammar
+from circlog.languages.pcfg.viterbi import Viterbi
+from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.errors import CirclogError, Source
 
 
 class GrammarModel(SequenceModel):
@@ -23,21 +32,40 @@ class GrammarModel(SequenceModel):
         return " ".join(query), tuple(query)
 
     def _explain(self, query: Any, **options: Any) -> Iterator[Derivation]:
-        source, words = self._unsaved(GrammarSource), self.read(query)[1]
-        if not self._uses_chart:
-            for log, rules in parses(source.grammar, words, source.limits).best():
-                yield Derivation(log, tree_of(rules))
-            return
-        for circuit, _ in self._batches([words]):
-            indicators = circuit.indicators(circuit.chosen(words) or [])
-            for log, numbers in best_parameters(circuit.evaluator, indicators):
-                yield Derivation(log, tree_of([source.rules[n] for n in numbers]))
+        words = self.read(query)[1]
+        if self._warn_of_unknown([words]):
+            return iter(())
+        if self._viterbi:
+            return self._viterbi.parses(words)
+        best = parses(self._written.grammar, words, self._written.limits).best()
+        return (Derivation(log, tree_of(rules, words)) for log, rules in best)
 
     def _sample(self, random: Random, **options: Any) -> Iterator[str]:
-        source = self._unsaved(GrammarSource)
-        for rules in sentences(source.grammar, source.limits).draws(random):
-            yield " ".join(branch.label for branch in tree_of(rules) if branch.is_word)
+        grammar, limits = self._written.grammar, self._written.limits
+        if "given" in options:
+            words = self._given(options)
+            drawn = parses(grammar, words, limits).draws(random)
+            return (str(tree_of(rules, words)) for rules in drawn)
+        if "length" in options:
+            drawn = parses(grammar, [None] * options["length"], limits).draws(random)
+        else:
+            drawn = sentences(grammar, limits).draws(random)
+        return map(sentence_of, drawn)
 
     @cached_property
-    def _uses_chart(self) -> bool:
-        return chart_keeps_derivations(self._unsaved(GrammarSource).grammar)
+    def _written(self) -> GrammarSource:
+        """A saved circuit's parameters are named by their rules, so it has the whole grammar."""
+        if isinstance(saved := self._source, GrammarSource):
+            return saved
+        assert isinstance(saved, CompiledModel)
+        if len(saved.queries) != 1:
+            raise CirclogError("this circuit does not name its start symbol; compile it again")
+        rules = (rule for table in saved.tables for rule in table.outcomes)
+        lines = (f"{rule} [{p!r}]\n" for rule, p in zip(rules, saved.parameters))
+        text = f"%start {saved.queries[0]}\n{''.join(lines)}"
+        return GrammarSource(read_grammar(Source("<saved rules>", text)), self._limits)
+
+    @cached_property
+    def _viterbi(self) -> Viterbi | None:
+        grammar, limits = self._written.grammar, self._written.limits
+        return Viterbi(grammar, limits) if chart_keeps_derivations(grammar) else None

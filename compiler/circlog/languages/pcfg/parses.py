@@ -53,19 +53,21 @@ def chart_keeps_derivations(grammar: Grammar) -> bool:
     return not has_empty and not any(is_cyclic(units, c) for c in components(units, units))
 
 
-def parses(grammar: Grammar, words: Symbols, limits: Limits) -> Ways[Rule]:
-    """An item is some symbols, and the span of words that they derive."""
+def parses(grammar: Grammar, words: Sequence[str | None], limits: Limits) -> Ways[Rule]:
+    """An item is some symbols, and the span of words that they derive. None is any word."""
+    is_open = None in words
 
     def ways_of(item: tuple[_Parts, int, int]) -> Iterator[Way[Rule]]:
         parts, start, end = item
         if len(parts) > 1:
             splits = range(start, end + 1)
             for split in splits[1:2] if isinstance(parts[0], Word) else splits:
-                yield 1.0, None, ((parts[:1], start, split), (parts[1:], split, end))
+                later = (0, end - split) if is_open else (split, end)  # then only widths matter
+                yield 1.0, None, ((parts[:1], start, split), (parts[1:], *later))
         elif parts and isinstance(parts[0], str):
             for rule in grammar.rules[parts[0]]:
                 yield rule.probability, rule, ((rule.body, start, end),)
-        elif parts == tuple(map(Word, words[start:end])):
+        elif len(parts) == end - start and (is_open or not parts or parts[0] == (words[start],)):
             yield 1.0, None, ()
 
     return Ways(((grammar.start,), 0, len(words)), ways_of, limits)

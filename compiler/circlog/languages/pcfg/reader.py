@@ -20,6 +20,9 @@ _TOKEN = re.compile(
 class Word(NamedTuple):
     text: str
 
+    def __str__(self) -> str:
+        return f'"{self.text}"' if "'" in self.text else f"'{self.text}'"
+
 
 class Rule(NamedTuple):
     head: str
@@ -28,8 +31,8 @@ class Rule(NamedTuple):
     location: Location
 
     def __str__(self) -> str:
-        parts = (repr(part.text) if isinstance(part, Word) else part for part in self.body)
-        return " ".join([self.head, "->", *parts])
+        """In the grammar's own notation."""
+        return " ".join([self.head, "->", *map(str, self.body)])
 
 
 class Grammar(NamedTuple):

@@ -1,0 +1,66 @@
+"""The circuits of grammars and hidden Markov models.
+
+They have the variable `length`, then the symbol at each position, then any others.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.errors import CirclogError
+from circlog_runtime.evaluator import Evaluator
+
+Symbols = tuple[str, ...]
+
+_CELLS_PER_BATCH = 1 << 22
+
+
+class SequenceCircuit:
+    def __init__(self, model: CompiledModel) -> None:
+        self.model = model
+        self.evaluator = Evaluator(model.circuit, model.parameters)
+        self.starts = list(accumulate((len(v.states) for v in model.variables), initial=0))
+        lengths = model.variables[0].states if model.variables else ()
+        if not lengths or not all(map(str.isdecimal, lengths)):
+            raise CirclogError("damaged circuit file: it has no lengths")
+        self.longest = min(max(map(int, lengths)), len(model.variables) - 1)
+        shared: dict[Symbols, dict[str, int]] = {}
+        self._numbers = [
+            shared.get(states) or shared.setdefault(states, {s: n for n, s in enumerate(states)})
+            for _, states in model.variables[: self.longest + 1]
+        ]
+
+    def chosen(self, sequence: Symbols) -> list[int] | None:
+        """The indicators that spell the sequence, if the circuit has them all."""
+        spelled = zip(self.starts, self._numbers, (str(len(sequence)), *sequence))
+        try:
+            return [start + numbers[symbol] for start, numbers, symbol in spelled]
+        except KeyError:
+            return None
+
+    def indicators(self, chosen: list[int]) -> list[float]:
+        hidden = self.starts[self.longest + 1]
+        row = [0.0] * hidden + [1.0] * (self.starts[-1] - hidden)
+        for indicator in chosen:
+            row[indicator] = 1.0
+        return row
+
+    def log_probabilities(self, sequences: Sequence[Symbols]) -> Iterator[float]:
+        spelled = list(map(self.chosen, sequences))
+        logs = iter(self._evaluate([chosen for chosen in spelled if chosen]))
+        return (next(logs) if chosen else -math.inf for chosen in spelled)
+
+    def _evaluate(self, spelled: list[list[int]]) -> Iterator[float]:
+        if self.evaluator.is_small(len(spelled)):
+            yield from (self.evaluator.evaluate(self.indicators(row), 0)[0] for row in spelled)
+            return
+
+        import numpy as np
+
+        blank, size = np.array(self.indicators([])), max(8, _CELLS_PER_BATCH // self.starts[-1])
+        for first in range(0, len(spelled), size):
+            cases = np.tile(blank, (len(spelled[first : first + size]), 1))
+            for case, chosen in zip(cases, spelled[first : first + size]):
+                case[chosen] = 1.0
+            yield from self.evaluator.evaluate_batch(cases, 0)[0].tolist()
