@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from circlog.algebra.api import exact
-    from circlog.api import compile, query, sample, solve
+    from circlog.api import compile, query, solve
     from circlog.approximation.api import approximate
+    from circlog.explaining.api import explain, sensitivity
     from circlog.formulas.questions import Result
     from circlog.formulas.routines import circlog_routine, pgmpy_routine, ppq, pyagrum_routine
     from circlog.languages.bayesian.rules import register_combining_rule
     from circlog.learning.api import learn
     from circlog.limits import Limits
     from circlog.model import Model
+    from circlog.sampling.api import sample
     from circlog.showing import show
     from circlog.timeouts import time_limit
     from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, LimitError, ModelWarning
@@ -33,6 +35,7 @@ __all__ = [
     "circlog_routine",
     "compile",
     "exact",
+    "explain",
     "learn",
     "pgmpy_routine",
     "ppq",
@@ -40,6 +43,7 @@ __all__ = [
     "query",
     "register_combining_rule",
     "sample",
+    "sensitivity",
     "show",
     "solve",
     "time_limit",
@@ -47,12 +51,14 @@ __all__ = [
 
 _HOMES = {
     "circlog.algebra.api": ("exact",),
-    "circlog.api": ("compile", "query", "sample", "solve", "Limits", "Result"),
+    "circlog.api": ("compile", "query", "solve", "Limits", "Result"),
     "circlog.approximation.api": ("approximate",),
+    "circlog.explaining.api": ("explain", "sensitivity"),
     "circlog.formulas.routines": ("ppq", "circlog_routine", "pgmpy_routine", "pyagrum_routine"),
     "circlog.languages.bayesian.rules": ("register_combining_rule",),
     "circlog.learning.api": ("learn",),
     "circlog.model": ("Model",),
+    "circlog.sampling.api": ("sample",),
     "circlog.showing": ("show",),
     "circlog.timeouts": ("time_limit",),
     "circlog_ir.errors": ("CirclogError", "ImpossibleEvidenceError", "LimitError", "ModelWarning"),

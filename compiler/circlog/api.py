@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from circlog.derivations.model import DerivationModel, DerivationResult, Scope, chosen
+from circlog.derivations.model import DerivationModel, DerivationResult, Scope
 from circlog.formulas.questions import Expression, Given, Question, Result
 from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import load, load_prolog
-from circlog_ir.errors import CirclogError, LimitError
+from circlog_ir.errors import CirclogError
 from circlog_ir.files import FilePath
 
 if TYPE_CHECKING:
     from circlog.frontend import Frontend
     from circlog.solving.api import Solution
-    from circlog_runtime.traces.samples import States
 
 
 def compile(
@@ -67,46 +66,6 @@ def query(
 
         compiled = Model(loaded, (), own_evidence, limits)
         return compiled.query(*queries, given=given, everything=everything, method=method)
-
-
-def sample(
-    model: object,
-    n: int = 1,
-    *,
-    given: Given = None,
-    seed: int | None = None,
-    goal: str | None = None,
-    length: int | None = None,
-    forward: bool = False,
-    language: str | None = None,
-    own_evidence: bool = True,
-    limits: Limits = DEFAULT_LIMITS,
-) -> "States | list[str]":
-    """Exact samples: from a circuit, or `forward` by rejection if the model is too wide for one."""
-    import logging
-
-    from circlog.model import Model
-    from circlog.sampling.forward import forward_sampler
-    from circlog_runtime.traces.samples import generator
-
-    with no_garbage_collection():
-        loaded = load(model, language, limits)
-        if isinstance(loaded, DerivationModel):
-            options = {"given": given, "goal": goal, "length": length, "forward": forward}
-            return loaded.sample(n, seed=seed, **options)
-        chosen({"goal": goal, "length": length})
-        sampler = forward_sampler(loaded, own_evidence, limits)
-        if not forward:
-            try:
-                return Model(loaded, (), own_evidence, limits).sample(n, given, seed=seed)
-            except LimitError as error:
-                if sampler is None:
-                    raise
-                cause = error.message.partition("\n")[0]
-                logging.getLogger("circlog").warning("sampling forward, because %s", cause)
-        if sampler is None:
-            raise CirclogError("this model cannot be sampled forward, but only from its circuit")
-        return sampler(n, given, generator(n, seed))
 
 
 def solve(

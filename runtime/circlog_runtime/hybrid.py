@@ -6,7 +6,9 @@ The circuit's marginals are then the weights of the mixtures that hidden variabl
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from itertools import accumulate
+from operator import mul
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from circlog_ir.circuit.model import CompiledModel
@@ -20,6 +22,8 @@ from circlog_runtime.names import MOMENTS, Evidence, JointsNotExposedError, meas
 if TYPE_CHECKING:
     from circlog_runtime.cases import Data
     from circlog_runtime.native import Floats
+    from circlog_runtime.traces.explanations import Explanation
+    from circlog_runtime.traces.states import States
 
 
 class Posterior(NamedTuple):
@@ -63,6 +67,31 @@ class HybridCircuit(CompiledCircuit):
             math.fsum([weighed.log_weight, weighed.log_scale, *constants]),
             {name: dict(zip(MOMENTS, moments[number])) for name, number in zip(asked, numbers)},
         )
+
+    def weighted(
+        self, evaluator: Evaluator, indicators: list[float], given: Sequence[Evidence]
+    ) -> tuple[list[float], list[Mixture]]:
+        """The indicators times the densities of the measurements, and the mixtures behind those."""
+        measured, possible = self.measured(given), self.possible(indicators)
+        mixtures = list(self._whole_mixtures.solve(measured, possible, ()))
+        weighed = weigh(evaluator, indicators, self.densities(mixtures)[1], False)
+        return list(map(mul, indicators, weighed.factors)), mixtures
+
+    def explain(
+        self, given: Evidence | None = None, *, over: Sequence[str] = (), k: int = 1
+    ) -> list["Explanation"]:
+        from circlog_runtime.traces.explanations import explain
+
+        chosen = dict.fromkeys(map(self.names.variable, [over] if isinstance(over, str) else over))
+        indicators = self.indicators(given)
+        return explain(self, self.evaluator, indicators, chosen or None, k, given=[given or {}])
+
+    def sample(
+        self, n: int = 1, given: Evidence | None = None, *, seed: int | None = None
+    ) -> "States":
+        from circlog_runtime.traces.samples import sample
+
+        return sample(self, self.evaluator, self.indicators(given), n, seed, [given or {}])
 
     def marginals_by(
         self,
@@ -156,6 +185,10 @@ class HybridCircuit(CompiledCircuit):
                 name = self._gaussians.variables[number].name
                 raise ImpossibleEvidenceError(f"the evidence is impossible: {name} has two values")
         return measured
+
+    @cached_property
+    def _whole_mixtures(self) -> Mixtures:
+        return Mixtures(self.model, self._gaussians, keep=True)
 
     def _moments(self, mixture: Mixture, marginals: list[float]) -> list[tuple[float, float]]:
         components, shares = mixture.components, self.shares(mixture, marginals)

@@ -6,6 +6,7 @@ deviations differ by many orders of magnitude. On a chain or a tree the cost is 
 
 from collections.abc import Iterable
 from math import hypot, log, pi
+from typing import Any
 
 Equation = tuple[dict[int, float], float]
 """Weights for some unknowns, and a target: the weighted sum misses it by standard normal noise."""
@@ -50,6 +51,14 @@ class Triangle:
                 own[k] = sum([s * covariances[min(j, k)][max(j, k)] for j, s in slopes])
             own[n] = 1 / pivot / pivot + sum([s * own[other] for other, s in slopes])
         return means, covariances
+
+    def solve(self, misses: Any) -> list[Any]:
+        """The unknowns, given each equation's miss. Standard normal misses make them a sample."""
+        values = list(misses)
+        for n, row in reversed(list(enumerate(self._weights))):
+            later = sum([weight * values[other] for other, weight in row.items() if other != n])
+            values[n] = (self._targets[n] + values[n] - later) / row[n]
+        return values
 
     def _absorb(self, weights: dict[int, float], target: float) -> None:
         """Givens rotations take out the equation's unknowns, until it finds a free place."""

@@ -1,28 +1,25 @@
-"""`approximate`: share the time between sampling and tightening each query's bounds."""
+"""`approximate`: share the time between tightening each query's bounds, and sampling."""
 
-import math
+import heapq
 import time
-from collections import deque
-from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from circlog.analyses.dependencies import components
 from circlog.api import no_garbage_collection
-from circlog.approximation.bounds import tightening_bounds
-from circlog.formulas.questions import Expression, Given, Question, given_parts
+from circlog.approximation.estimates import Estimate, estimates
+from circlog.approximation.networks import NetworkProblem
+from circlog.approximation.problems import Bounds, Problem
+from circlog.approximation.programs import ProgramProblem
+from circlog.formulas.questions import Expression, Given, Question
+from circlog.languages.networks.posed import HasNetwork
 from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import load
-from circlog.passes import simplify
-from circlog.sampling.worlds import draw_worlds, where_all
 from circlog_ir.errors import CirclogError
-from circlog_ir.ground.program import Body, GroundProgram
+from circlog_runtime.traces.notebook import table
+from circlog_runtime.traces.samples import generator
 
-_Z = 1.959963984540054  # 95% of a normal distribution is within this many deviations
-_ENOUGH_SAMPLES = 10**7
-_MOST_WORLDS, _MOST_BITS = 1 << 13, 1 << 29
+_SHARE_OF_BOUNDS, _LEAST_SHARE_OF_SAMPLES = 0.4, 0.3
+_MET = 1 - 1e-12
 
 
 class Approximation(NamedTuple):
@@ -32,8 +29,16 @@ class Approximation(NamedTuple):
     estimate: float | None
     """Absent if no sampled world agreed with the evidence."""
     interval: tuple[float, float]
-    """Wilson's 95% confidence interval for the estimate."""
+    """A 95% confidence interval for the estimate."""
     samples: int
+    """The independent samples that the estimate is worth. It needs none if the bounds meet."""
+
+
+class Approximations(dict[str, Approximation]):
+    def _repr_html_(self) -> str:
+        header = "approximate", "at least", "at most", "estimate", "95% from", "to", "samples"
+        rows = ((label, *one[:3], *one.interval, one.samples) for label, one in self.items())
+        return table(header, rows, len(self))
 
 
 def approximate(
@@ -47,47 +52,68 @@ def approximate(
     own_evidence: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> dict[str, Approximation]:
-    """For a ProbLog program. The time counts after grounding, and a step may overrun it."""
+    """For a program or a network. The time counts after grounding, and a step may overrun it."""
+    random = generator(0, seed)
     with no_garbage_collection():
-        frontend = load(model, language, limits)
-        if not isinstance(frontend, ProgramFrontend) or given_parts(given)[1]:
-            raise CirclogError("approximate answers are for ProbLog programs, given formulas")
-        ground, labels = frontend.ground_for(Question(queries, given, everything, own_evidence))
-        ground = simplify(ground)
-    start, exposed = time.monotonic(), ground.exposed
-    evidence = ground.literals_of(ground.evidence)
-    literals = [exposed[goal] for goal in ground.queries]
-    totals = [0] * (1 + len(literals))
-    for counts in _sampled_counts(ground, [evidence, *((q, *evidence) for q in literals)], seed):
-        totals = list(map(sum, zip(totals, counts)))
-        if time.monotonic() > start + seconds / 3 or totals[0] >= _ENOUGH_SAMPLES:
-            break
-    bounds = [(0.0, 1.0)] * len(literals)
-    turns = deque(enumerate(tightening_bounds(ground, q, evidence, limits) for q in literals))
-    while turns and time.monotonic() < start + seconds:
-        number, steps = turn = turns.popleft()
-        if found := next(steps, None):
-            bounds[number] = found
-            turns.append(turn)
-    return {
-        label: Approximation(
-            *own, hits / totals[0] if totals[0] else None, _wilson(hits, totals[0]), totals[0]
-        )
-        for label, own, hits in zip(labels, bounds, totals[1:])
-    }
+        question = Question(queries, given, everything, own_evidence)
+        problem = _problem(load(model, language, limits), question, limits)
+    end, tightening = time.monotonic() + seconds, _Tightening(problem)
+    tightening.until(end - (1 - _SHARE_OF_BOUNDS) * seconds)
+    later = max(end, time.monotonic() + _LEAST_SHARE_OF_SAMPLES * seconds)
+    sampled = estimates(problem, tightening.open(), random, later)
+    tightening.until(end)
+    answers = (_within(own, sampled.get(n)) for n, own in enumerate(tightening.bounds))
+    return Approximations(zip(problem.labels, answers))
 
 
-def _sampled_counts(ground: GroundProgram, bodies: list[Body], seed: int) -> Iterator[list[int]]:
-    """For each batch of worlds, without end: in how many each body holds."""
-    random = np.random.default_rng(seed)
-    size = max(64, min(_MOST_WORLDS, _MOST_BITS // len(ground.names)))
-    order = list(components(ground.rules, [literal for body in bodies for literal in body]))
-    while True:
-        true = draw_worlds(ground, order, size, random)
-        yield [where_all(body, true).bit_count() for body in bodies]
+def _problem(loaded: object, question: Question, limits: Limits) -> Problem:
+    if isinstance(loaded, ProgramFrontend):
+        return ProgramProblem(*loaded.ground_for(question), limits)
+    if isinstance(loaded, HasNetwork):
+        return NetworkProblem(loaded.pose(question))
+    raise CirclogError(
+        "approximate answers are for programs and networks, not for circuits or derivations"
+    )
 
 
-def _wilson(hits: int, count: int) -> tuple[float, float]:
-    centre = (hits + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * math.sqrt(hits * (count - hits) / max(count, 1) + _Z**2 / 4) / (count + _Z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
+class _Tightening:
+    """The method that has had least time goes next."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.bounds: list[Bounds] = [(0.0, 1.0)] * len(problem.labels)
+        self._deadline = 0.0
+        self._turns = [
+            (0.0, rank, query, steps)
+            for query in range(len(self.bounds))
+            for rank, steps in enumerate(problem.bounds(query, self._is_late))
+        ]
+        heapq.heapify(self._turns)
+
+    def until(self, deadline: float) -> None:
+        self._deadline = deadline
+        while self._turns and not self._is_late():
+            spent, rank, query, steps = heapq.heappop(self._turns)
+            (lower, upper), start = self.bounds[query], time.monotonic()
+            if lower < _MET * upper and (found := next(steps, None)):
+                upper = min(upper, found[1])
+                self.bounds[query] = min(max(lower, found[0]), upper), upper
+                heapq.heappush(self._turns, (spent + time.monotonic() - start, rank, query, steps))
+
+    def open(self) -> list[int]:
+        return [query for query, (lower, upper) in enumerate(self.bounds) if lower < _MET * upper]
+
+    def _is_late(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+
+def _within(bounds: Bounds, sampled: Estimate | None) -> Approximation:
+    lower, upper = bounds
+    if lower >= _MET * upper:
+        return Approximation(lower, upper, upper, bounds, 0)
+    if sampled is None:
+        return Approximation(lower, upper, None, bounds, 0)
+    share, low, high = (min(max(p, lower), upper) for p in sampled[:3])
+    is_refuted = low == high
+    return Approximation(
+        lower, upper, share, bounds if is_refuted else (low, high), sampled.samples
+    )

@@ -1,7 +1,7 @@
 """circlog explain"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,8 +43,17 @@ def explain_command(
     """Print the most probable worlds in which QUERY holds; or its best proofs, parses or paths."""
     refuse_to_overwrite(output, model)
     refuse_to_overwrite(picture, model)
-    compiled = circlog.compile(model, language, own_evidence=not ignore_evidence, limits=limits)
-    found = compiled.explain(query, given=given, over=over, k=k, **({"goal": goal} if goal else {}))
+    found = circlog.explain(
+        model,
+        query,
+        given=given,
+        over=over,
+        k=k,
+        goal=goal,
+        language=language,
+        own_evidence=not ignore_evidence,
+        limits=limits,
+    )
     if picture:
         _draw(found, picture)
     if as_json:
@@ -55,7 +64,7 @@ def explain_command(
     emit((f"{line}\n" for explanation in found for line in _lines(explanation)), output)
 
 
-def _draw(found: "list[Explanation | Derivation]", path: Path) -> None:
+def _draw(found: "Sequence[Explanation | Derivation]", path: Path) -> None:
     from circlog.derivations.model import Derivation
     from circlog.pictures.trees import tree_picture
 

@@ -29,7 +29,10 @@ def approximately(model: object, queries: Sequence[str], as_json: bool, **option
 
 def _described(answer: "Approximation") -> str:
     lower, upper, estimate, (low, high), samples = answer
-    sampled = "no sample agreed with the evidence"
-    if estimate is not None:
-        sampled = f"about {estimate:.4g} (95%: {low:.4g} to {high:.4g}, {samples:,} samples)"
+    if estimate is None:
+        sampled = "no sample agreed with the evidence"
+    elif samples:
+        sampled = f"about {estimate:.4g} (95%: {low:.4g} to {high:.4g}, worth {samples:,} samples)"
+    else:
+        sampled = "the bounds have met"
     return f"approximate: from {lower:.10g} to {upper:.10g}; {sampled}"

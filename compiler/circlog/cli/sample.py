@@ -2,8 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,18 +13,20 @@ from circlog.cli.options import emit, model_options, output_option, refuse_to_ov
 from circlog.limits import Limits
 
 if TYPE_CHECKING:
-    from circlog_runtime.traces.samples import States
+    from circlog_runtime.traces.states import States
 
-_ROWS_PER_WRITE = 1000
+_CELLS_PER_WRITE = 1 << 18
 
 
 @click.command("sample", epilog='Example: circlog sample asia.bif -n 1000 --given "xray=yes"')
 @model_options
 @click.option("-n", type=click.IntRange(0), default=1, metavar="N", help="How many to draw.")
-@click.option("--given", multiple=True, metavar="FORMULA", help="Evidence, besides the model's.")
+@click.option(
+    "--given", multiple=True, metavar="FORMULA", help="Evidence; or a sentence or sequence."
+)
 @click.option("--ignore-evidence", is_flag=True, help="Leave out the model's own evidence.")
 @click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
-@click.option("--length", type=click.IntRange(0), metavar="N", help="Observations of an HMM.")
+@click.option("--length", type=click.IntRange(0), metavar="N", help="Of a sentence or sequence.")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Makes the samples repeatable.")
 @click.option("--forward", is_flag=True, help="Do not compile: draw forward, and reject.")
 @output_option
@@ -52,7 +53,7 @@ def sample_command(
     samples = circlog.sample(
         model,
         n,
-        given=given,
+        given=given[0] if len(given) == 1 else given,
         seed=seed,
         goal=goal,
         length=length,
@@ -74,19 +75,35 @@ def sample_command(
 
 
 def _as_examples(samples: "States") -> Iterator[str]:
-    for number, row in enumerate(samples.rows()):
-        clauses = (f"evidence({name}, {state}).\n" for name, state in row.items())
-        yield "".join(chain(["---\n"] * bool(number), clauses))
+    def clause(name: str, value: str) -> str:
+        return f"evidence({name}, {value}).\n"
+
+    chunks = _written(samples, clause, "---\n")
+    yield next(chunks, "").removeprefix("---\n")
+    yield from chunks
 
 
 def _as_csv(samples: "States") -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(samples)
-    for number, row in enumerate(samples.rows(), 1):
-        writer.writerow(row.values())
-        if number % _ROWS_PER_WRITE == 0:
-            yield buffer.getvalue()
-            buffer.seek(0)
-            buffer.truncate()
-    yield buffer.getvalue()
+    last = [*samples][-1:]
+
+    def cell(name: str, value: str) -> str:
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\r\n").writerow([value])
+        return text.getvalue()[:-2] + ("\n" if [name] == last else ",")
+
+    yield "".join(cell(name, name) for name in samples)
+    yield from _written(samples, cell, "")
+
+
+def _written(samples: "States", text: Callable[[str, str], str], start: str) -> Iterator[str]:
+    """Some rows at a time. Each state's text is made only once."""
+    import numpy as np
+
+    texts = [np.array([text(name, s) for s in own], object) for name, own in samples.variables]
+    step = 1 + _CELLS_PER_WRITE // (1 + len(samples))
+    for first in range(0, len(samples.codes), step):
+        part = samples.part(slice(first, first + step))
+        columns = [[start] * len(part.codes)]
+        columns += (own.take(codes).tolist() for own, codes in zip(texts, part.codes.T))
+        columns += ([text(name, repr(x)) for x in own.tolist()] for name, own in part.reals.items())
+        yield "".join(map("".join, zip(*columns)))

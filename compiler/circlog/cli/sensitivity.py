@@ -28,8 +28,10 @@ def sensitivity_command(
     as_json: bool,
 ) -> None:
     """Print the parameters by which QUERY's probability has the largest derivatives."""
-    compiled = circlog.compile(model, language, own_evidence=not ignore_evidence, limits=limits)
-    found = compiled.sensitivity(query, given=given, **({"goal": goal} if goal else {}))[:k]
+    own = not ignore_evidence
+    found = circlog.sensitivity(
+        model, query, given=given, goal=goal, language=language, own_evidence=own, limits=limits
+    )[:k]
     if as_json:
         print_json({"sensitivities": [entry._asdict() for entry in found]})
         return

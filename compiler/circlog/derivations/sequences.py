@@ -103,6 +103,8 @@ class SequenceModel(DerivationModel):
         """The one sequence whose derivations are to be sampled."""
         if "length" in options:
             raise CirclogError("give a sequence or a length, and not both")
+        if not isinstance(options["given"], str | list):
+            raise CirclogError(f"give one sequence of {self.noun}s, as text or as a list")
         sequence = self.read(options["given"])[1]
         self._warn_of_unknown([sequence])
         return sequence

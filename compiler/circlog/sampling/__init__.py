@@ -1,1 +1,1 @@
-"""Forward sampling, for models too wide to compile. Evidence is met by rejection."""
+"""Samples that need no circuit of whole worlds: drawn forward, or from that of the evidence."""

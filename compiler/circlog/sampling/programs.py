@@ -1,44 +1,59 @@
-"""A program's random worlds, of which those that agree with the evidence are kept."""
+"""A program's random worlds. Its choices are drawn, and its rules give all else."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from circlog.analyses.dependencies import components
-from circlog.formulas.questions import Given, Question, given_parts
+from circlog.formulas.questions import Given
 from circlog.languages.problog.frontend import ProgramFrontend
+from circlog.languages.problog.pipeline import infer
 from circlog.limits import Limits
-from circlog.sampling.rejection import Codes, accepted
-from circlog.sampling.worlds import draw_worlds, where_all
+from circlog.sampling.choices import Posterior, draw_prior, restricted
+from circlog.sampling.rejection import accepted
+from circlog.sampling.worlds import negates_itself, solve, table_of, unpacked, where_all
 from circlog_ir.circuit.model import TRUTH_VALUES, Variable
-from circlog_ir.errors import CirclogError
-from circlog_runtime.traces.samples import States
+from circlog_ir.ground.program import TRUE
+from circlog_runtime.traces.states import Codes, States
 
 
-def sample_program(
-    frontend: ProgramFrontend,
-    count: int,
-    given: Given,
-    random: np.random.Generator,
-    own_evidence: bool,
-    limits: Limits,
-) -> States:
-    if given_parts(given)[1]:
-        raise CirclogError("forward sampling of a program takes its evidence as formulas")
-    ground, labels = frontend.ground_for(Question((), given, True, own_evidence))
-    exposed, observed = ground.exposed, ground.literals_of(ground.evidence)
-    shown = {n: exposed[goal] for n, goal in zip(labels, ground.queries) if frontend.defines(n)}
-    order = list(components(ground.rules, [*shown.values(), *observed]))
+class ProgramSampler:
+    def __init__(
+        self, frontend: ProgramFrontend, given: Given, own_evidence: bool, limits: Limits
+    ) -> None:
+        self._ground, self._shown = ground, shown = frontend.world(given, own_evidence)
+        self._observed, self._limits = ground.literals_of(ground.evidence), limits
+        self._order = list(components(ground.rules, [*shown.values(), *self._observed]))
 
-    def draw(size: int) -> Codes:
-        true = draw_worlds(ground, order, size, random)
-        keep = _unpacked(where_all(observed, true), size)
-        columns = [~_unpacked(where_all([literal], true), size)[keep] for literal in shown.values()]
-        return np.array(columns, np.int32).reshape(len(shown), keep.sum()).T
+    def forward(self, count: int, random: np.random.Generator) -> States:
+        """Worlds against the evidence are rejected."""
+        return self._sample(count, random, None)
 
-    variables = [Variable(name, TRUTH_VALUES) for name in shown]
-    return States(variables, accepted(draw, count, len(ground.names), limits))
+    def exactly(self, count: int, random: np.random.Generator) -> States:
+        """Only the evidence is compiled, and no world is rejected."""
+        ground, limits = self._ground, self._limits
+        if doubtful := [m[0] for m in self._order if negates_itself(ground.rules, m)]:
+            infer(
+                restricted(ground, (), doubtful), limits
+            )  # refuses what any world leaves undefined
+        posterior = Posterior(ground, self._observed, limits)
+        if not posterior.is_possible:
+            blamed = ground.with_rules(ground.rules, ground.exposed)
+            blamed.queries = []
+            infer(blamed, limits)  # says which observation is at fault
+        return self._sample(count, random, posterior)
 
+    def _sample(
+        self, count: int, random: np.random.Generator, posterior: Posterior | None
+    ) -> States:
+        ground = self._ground
 
-def _unpacked(worlds: int, size: int) -> NDArray[np.bool_]:
-    data = np.frombuffer(worlds.to_bytes(size // 8 + 1, "little"), np.uint8)
-    return np.unpackbits(data, count=size, bitorder="little").astype(np.bool_)
+        def draw(size: int) -> Codes:
+            true = {TRUE: (1 << size) - 1} | (posterior.draw(size, random) if posterior else {})
+            true |= draw_prior(
+                (c for c in ground.choices if c.outcomes[0] not in true), size, random
+            )
+            solve(ground, self._order, true)
+            keep = unpacked(where_all(self._observed, true), size)
+            return table_of(self._shown, true, size).codes.compress(keep, axis=0)
+
+        variables = [Variable(name, TRUTH_VALUES) for name in self._shown]
+        return States(variables, accepted(draw, count, len(ground.names), self._limits))

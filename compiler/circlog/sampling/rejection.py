@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog.limits import Limits
+from circlog_runtime.traces.states import Codes
 
-Codes = NDArray[np.int32]
-
-_CELLS_PER_BATCH = 1 << 22
+_CELLS_PER_BATCH = 1 << 24
 _CELLS_PER_STEP = 30  # a batch makes this many in the time of one step of grounding
 _SMALLEST_BATCH = 64
+_FEW_OUTCOMES = 16
 
 
 def accepted(draw: Callable[[int], Codes], count: int, size: int, limits: Limits) -> Codes:
@@ -32,5 +32,10 @@ def accepted(draw: Callable[[int], Codes], count: int, size: int, limits: Limits
 def categorical(probabilities: NDArray[np.float64], chances: NDArray[np.float64]) -> Codes:
     """An outcome for each chance in [0, 1), from one row of probabilities, or a row for each."""
     shares = np.cumsum(probabilities, axis=-1)
-    outcomes: Codes = (shares <= chances[:, None] * shares[..., -1:]).sum(axis=1, dtype=np.int32)
+    shares = shares[..., :-1] / shares[..., -1:]
+    if shares.ndim == 1 and len(shares) > _FEW_OUTCOMES:
+        return np.searchsorted(shares, chances, "right")
+    outcomes = np.zeros(len(chances), np.int32)
+    for threshold in shares.T:
+        outcomes += threshold <= chances
     return outcomes

@@ -1,45 +1,62 @@
-"""A ground program's choices, drawn, and their well-founded model. A bit is a world."""
+"""The well-founded models of many worlds of a ground program at once. A bit is a world."""
 
 from collections import deque
-from collections.abc import Iterable
-from functools import reduce
-from operator import and_, or_
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circlog.analyses.dependencies import is_cyclic, parents
-from circlog.sampling.rejection import categorical
+from circlog_ir.circuit.model import TRUTH_VALUES, Variable
 from circlog_ir.errors import CirclogError
-from circlog_ir.ground.program import TRUE, Atom, GroundProgram, Literal
+from circlog_ir.ground.program import TRUE, Atom, Body, GroundProgram, Literal, Rules
 from circlog_ir.terms.printer import brief
+from circlog_runtime.traces.states import States, blank_codes
 
 Worlds = dict[Atom, int]
 """The worlds in which each atom holds."""
 
 
-def draw_worlds(
-    ground: GroundProgram, order: list[list[Atom]], size: int, random: np.random.Generator
-) -> Worlds:
+def solve(ground: GroundProgram, order: Iterable[list[Atom]], true: Worlds) -> None:
     """`order` has the components to solve, needs first."""
-    true: Worlds = {TRUE: (1 << size) - 1}
-    for choice in ground.choices:
-        picks = categorical(np.array(choice.probabilities), random.random(size))
-        true.update((atom, _packed(picks == n)) for n, atom in enumerate(choice.outcomes))
     for members in order:
-        _solve(ground, members, true)
-    return true
+        if is_cyclic(ground.rules, members):
+            _solve_cycle(ground, members, true)
+        else:
+            true[members[0]] = _where_any(ground.rules[members[0]], true, true)
+
+
+def negates_itself(rules: Rules, members: list[Atom]) -> bool:
+    inside = set(members)
+    return any(~literal in inside for atom in members for body in rules[atom] for literal in body)
+
+
+def table_of(shown: Mapping[str, Literal], true: Worlds, size: int) -> States:
+    variables = [Variable(name, TRUTH_VALUES) for name in shown]
+    codes = blank_codes(variables, size)
+    for column, literal in zip(codes.T, shown.values()):
+        column[:] = unpacked(where_all([~literal], true), size)
+    return States(variables, codes)
 
 
 def where_all(literals: Iterable[Literal], true: Worlds) -> int:
-    return reduce(and_, (_worlds(literal, true, true) for literal in literals), true[TRUE])
+    return _where_any([tuple(literals)], true, true)
 
 
-def _solve(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
+def packed(flags: NDArray[np.bool_]) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def unpacked(worlds: int, size: int) -> NDArray[np.bool_]:
+    data = np.frombuffer(worlds.to_bytes(size // 8 + 1, "little"), np.uint8)
+    return np.unpackbits(data, count=size, bitorder="little").view(np.bool_)
+
+
+def _solve_cycle(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
     """The alternating fixed point: each least model says what the next takes to be false."""
-    rules, everywhere = ground.rules, true[TRUE]
+    rules = ground.rules
     users: dict[Atom, list[Atom]] = {atom: [] for atom in members}
-    for atom in members if is_cyclic(rules, members) else ():
+    for atom in members:
         for parent in users.keys() & parents(rules, atom):
             users[parent].append(atom)
 
@@ -48,8 +65,7 @@ def _solve(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
         pending, queued = deque(members), set(members)
         while pending:
             queued.remove(atom := pending.popleft())
-            bodies = ([_worlds(literal, true, assumed) for literal in b] for b in rules[atom])
-            worlds = reduce(or_, (reduce(and_, body, everywhere) for body in bodies), 0)
+            worlds = _where_any(rules[atom], true, assumed)
             if worlds != true[atom]:
                 true[atom] = worlds
                 pending += (user for user in users[atom] if user not in queued)
@@ -58,7 +74,7 @@ def _solve(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
 
     certain = dict.fromkeys(members, 0)
     possible = least_model(certain)
-    if not any(~literal in users for atom in members for b in rules[atom] for literal in b):
+    if not negates_itself(rules, members):
         return
     while (more := least_model(possible)) != certain:
         certain, possible = more, least_model(more)
@@ -68,9 +84,15 @@ def _solve(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
             raise CirclogError(cause, ground.negations.get(atom))
 
 
-def _worlds(literal: Literal, true: Worlds, assumed: Worlds) -> int:
-    return true.get(literal, 0) if literal >= 0 else ~assumed.get(~literal, true.get(~literal, 0))
-
-
-def _packed(flags: NDArray[np.bool_]) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+def _where_any(bodies: list[Body], true: Worlds, assumed: Worlds) -> int:
+    """An atom under a negation is read from `assumed`, if it is there."""
+    everywhere, found = true[TRUE], 0
+    for body in bodies:
+        worlds = everywhere
+        for literal in body:
+            if literal >= 0:
+                worlds &= true[literal]
+            else:
+                worlds &= everywhere ^ (assumed if ~literal in assumed else true)[~literal]
+        found |= worlds
+    return found

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.circuit.model import Variable
+from circlog_ir.errors import Source
 
 
 class Factor(NamedTuple):
@@ -26,3 +27,5 @@ class Network(NamedTuple):
     directed: bool = True
     """If so, factor i is variable i's table: its scope is the parents and then i, its rows sum to
     one, and the graph has no cycle. Otherwise this is a Markov network, of any weights."""
+    source: Source | None = None
+    """The text that the tables' offsets are in."""

@@ -1,7 +1,7 @@
 """The most probable joint states of a compiled model's variables."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,7 +9,8 @@ from circlog_ir.circuit.circuit import Node
 from circlog_ir.errors import CirclogError
 from circlog_runtime.compiled import CompiledCircuit, posterior
 from circlog_runtime.evaluator import Evaluator
-from circlog_runtime.names import Names
+from circlog_runtime.hybrid import HybridCircuit
+from circlog_runtime.names import Evidence, Names
 from circlog_runtime.traces.notebook import Listing, Share
 from circlog_runtime.traces.ranking import ranked
 
@@ -70,15 +71,23 @@ def explain(
     over: Collection[int] | None,
     count: int,
     steps: int = SEARCH_STEPS,
+    given: Sequence[Evidence] = (),
 ) -> list[Explanation]:
-    """With no variables chosen, over all that the indicators do not observe."""
-    circuit.check_discrete()
+    """With no variables chosen, over all the discrete ones that the indicators do not observe.
+
+    `given` matters only for its measurements. The other continuous variables are integrated out.
+    """
     check_count(count, 1)
     names = circuit.names
+    over = unobserved(names, indicators) if over is None else over
+    if isinstance(circuit, HybridCircuit):
+        if not names.variables:
+            raise CirclogError("all the variables are continuous; query gives their means")
+        indicators = circuit.weighted(evaluator, indicators, given)[0]
+    else:
+        circuit.check_discrete()
     log_evidence, _ = posterior(evaluator, indicators, marginals=False)
     possible = [[1 + n for n in range(*span) if indicators[n]] for span in pairwise(names.starts)]
-    if over is None:
-        over = unobserved(names, indicators, range(len(possible)))
     chosen = [possible[variable] for variable in over if len(possible[variable]) > 1]
     if not chosen:
         best: list[tuple[float, list[Node]]] = [(log_evidence, [])]
@@ -134,8 +143,8 @@ def complete(
     return States(variables, codes).only(over), np.minimum(logs, 0.0)
 
 
-def unobserved(names: Names, indicators: list[float], variables: Iterable[int]) -> list[int]:
-    rows = ((v, indicators[names.starts[v] : names.starts[v + 1]]) for v in variables)
+def unobserved(names: Names, indicators: list[float]) -> list[int]:
+    rows = enumerate(indicators[start:end] for start, end in pairwise(names.starts))
     return [variable for variable, row in rows if len(row) - row.count(0) > 1 or all(row)]
 
 

@@ -1,12 +1,16 @@
 """Independent samples, drawn from the root of a circuit down, so that none is rejected."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from circlog_runtime.compiled import CompiledCircuit, posterior
 from circlog_runtime.evaluator import Evaluator
+from circlog_runtime.hybrid import HybridCircuit
+from circlog_runtime.names import Evidence
 from circlog_runtime.traces import walks
+from circlog_runtime.traces.continuous import draw_reals
 from circlog_runtime.traces.explanations import check_count
 from circlog_runtime.traces.index import room_for
 from circlog_runtime.traces.states import Codes, States, blank_codes
@@ -29,12 +33,20 @@ def sample(
     indicators: list[float],
     count: int,
     seed: int | None,
+    given: Sequence[Evidence] = (),
 ) -> States:
-    circuit.check_discrete()
+    """`given` matters only for its measurements."""
     random, variables = generator(count, seed), circuit.model.variables
     codes = blank_codes(variables, count)
+    if not isinstance(circuit, HybridCircuit):
+        circuit.check_discrete()
+        draw_traces(evaluator, indicators, circuit.leaves, codes, random)
+        return States(variables, codes)
+    indicators, mixtures = circuit.weighted(evaluator, indicators, given)
     draw_traces(evaluator, indicators, circuit.leaves, codes, random)
-    return States(variables, codes)
+    reals = draw_reals(circuit.model, circuit.measured(given), mixtures, codes, random)
+    named = circuit.model.named_variables
+    return States(named, codes[:, : len(named)], reals)
 
 
 def draw_traces(

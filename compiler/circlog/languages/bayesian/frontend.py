@@ -5,27 +5,34 @@ from collections.abc import Iterator, Mapping, Sequence
 from circlog.engine.bindings import numbered
 from circlog.formulas.questions import (
     Expression,
+    Given,
     Question,
     Result,
+    all_states,
     fixed_states,
     given_parts,
     read_asked,
     read_condition,
     read_mentions,
+    read_queries,
+    state_queries,
 )
+from circlog.formulas.vocabulary import AtomNames
 from circlog.languages.bayesian.grounding import Grounder, Node
 from circlog.languages.bayesian.mentions import MentionedAtoms
 from circlog.languages.bayesian.pipeline import compile_request
 from circlog.languages.bayesian.program import BayesianProgram
 from circlog.languages.bayesian.request import Request
 from circlog.languages.bayesian.support import Support, support_of
+from circlog.languages.networks.posed import Posed, posed
 from circlog.limits import Limits
 from circlog.model import Model
 from circlog.prolog.reader import read_term
 from circlog_ir.circuit.model import CompiledModel, NothingExposedError
 from circlog_ir.errors import CirclogError, Source
+from circlog_ir.formula.formula import Test
 from circlog_ir.network.network import Network
-from circlog_ir.terms.printer import format_term
+from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import indicator_of
 
 
@@ -43,27 +50,31 @@ class BayesianFrontend:
 
     def answer(self, question: Question) -> Result | None:
         """Only what is mentioned gets indicators, and what is observed is not summed over."""
-        request = self._request(with_ancestors=question.everything)
-        names = MentionedAtoms(request)
-        read_asked(question.queries, names)
-        formulas, by_name = given_parts(question.given)
-        named = [{names.mention(str(k)): value for k, value in e.items()} for e in by_name]
-        fixed = fixed_states(read_condition([*formulas, *named], names), names)
-        states = {names.nodes[variable]: state for variable, state in fixed.items()}
-        if question.own_evidence:
-            request.add_own_evidence()
-            states |= {node: int(state) for node, state in request.evidence if node.domain.states}
-        if question.everything or not question.queries:
-            request.add_own_queries()
-        if question.everything or not (question.queries or request.queries):
-            request.with_ancestors = True
-            if not request.name_everything():
-                request.named |= dict.fromkeys(support_of(request.named))
+        request, states, given = self._grounded_for(question)
         frontend = _OneQuestion(self.program, self._limits, request, states)
         model = Model(frontend, (), question.own_evidence, self._limits)
-        return model.query(
-            *question.queries, given=[*formulas, *named], everything=question.everything
-        )
+        return model.query(*question.queries, given=given, everything=question.everything)
+
+    def pose(self, question: Question) -> Posed:
+        from circlog.languages.bayesian.export import network_of
+
+        request, _, given = self._grounded_for(question)
+        if not (support := support_of(request.named)) and not request.patterns:
+            raise NothingExposedError
+        for node in support:
+            if not node.domain.states:
+                cause = f"{brief(node.atom)} is continuous, so it is only answered from a circuit"
+                raise CirclogError(cause, node.instances[0].clause.origin.location)
+        network = network_of(self.program, support, True, self._limits)
+        patterns = (format_term(pattern, self._operators) for pattern in request.patterns)
+        names = AtomNames(network.variables[: len(support)], [], self._operators, patterns)
+        queries = read_queries(question.queries, names)
+        if question.everything or not (question.queries or request.queries):
+            queries |= all_states(names)
+        for node in request.queries:
+            queries.update(state_queries(names, support[node]))
+        known = (Test(support[node], frozenset([int(state)])) for node, state in request.evidence)
+        return posed(network, names, queries, given, known)
 
     def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
         names = MentionedAtoms(self._request(with_ancestors=False))
@@ -100,6 +111,26 @@ class BayesianFrontend:
             name: [*{names[parent]: None for one in node.instances for parent in one.parents}]
             for node, name in names.items()
         }
+
+    def _grounded_for(self, question: Question) -> tuple[Request, dict[Node, int], Given]:
+        """With the states that the evidence fixes, and the evidence under its printed names."""
+        request = self._request(with_ancestors=question.everything)
+        names = MentionedAtoms(request)
+        read_asked(question.queries, names)
+        formulas, by_name = given_parts(question.given)
+        named = [{names.mention(str(k)): value for k, value in e.items()} for e in by_name]
+        fixed = fixed_states(read_condition([*formulas, *named], names), names)
+        states = {names.nodes[variable]: state for variable, state in fixed.items()}
+        if question.own_evidence:
+            request.add_own_evidence()
+            states |= {node: int(state) for node, state in request.evidence if node.domain.states}
+        if question.everything or not question.queries:
+            request.add_own_queries()
+        if question.everything or not (question.queries or request.queries):
+            request.with_ancestors = True
+            if not request.name_everything():
+                request.named |= dict.fromkeys(support_of(request.named))
+        return request, states, [*formulas, *named]
 
     def _support(self, atoms: Sequence[str]) -> Support:
         request = self._exposing(atoms)

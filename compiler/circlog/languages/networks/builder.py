@@ -145,7 +145,7 @@ class Builder(Places):
         if name is None:
             name = os.path.basename(self.source.name).partition(".")[0]
         factors = tuple([self._factors[key][0] for key in range(len(self._factors))])
-        return Network(name, tuple(self.variables), factors, self.directed)
+        return Network(name, tuple(self.variables), factors, self.directed, self.source)
 
     def _table_name(self, scope: Scope) -> str:
         return f"the table of {self.variables[scope[-1]].name}" if self.directed else "this table"

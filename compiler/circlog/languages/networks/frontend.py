@@ -1,7 +1,10 @@
 """What the commands and the Python API can do with a network."""
 
+import re
 from array import array
 from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
 
 from circlog.backends.network_to_circuit import circuit_for_network
 from circlog.formulas.answers import Planner
@@ -15,9 +18,10 @@ from circlog.formulas.questions import (
     read_queries,
 )
 from circlog.languages.networks import format_network
+from circlog.languages.networks.posed import Posed, posed
 from circlog.limits import Limits
 from circlog_ir.circuit.model import CompiledModel, Table
-from circlog_ir.formula.formula import all_of, tests
+from circlog_ir.formula.formula import Formula, all_of, tests
 from circlog_ir.network.network import Factor, Network
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.names import Names
@@ -36,14 +40,28 @@ class NetworkFrontend:
         """Leave out what is observed, and what is neither asked nor observed nor above those."""
         if not self.network.directed:
             return None  # the weight of all worlds is needed too
-        names = Names(self.network.variables, are_atoms=False)
-        everything = question.everything or not question.queries
-        queries = read_queries(question.queries, names) | (all_states(names) if everything else {})
+        names, queries = self._asked(question)
         condition = read_condition(question.given, names)
         relevant = {test.variable for test in tests(all_of(condition.formula, *queries.values()))}
         relevant.update(names.variable(name) for given in condition.by_name for name in given)
         model = self._compile(fixed_states(condition, names), self._barren(relevant))
         return Planner(CompiledCircuit(model), self._limits).prepare(queries, condition)()
+
+    def pose(self, question: Question) -> Posed:
+        return posed(self.network, *self._asked(question), question.given)
+
+    def origins(self) -> list[str]:
+        """The file and line of each entry; or of its table, if it is not written out."""
+        source, origins = self.network.source, list[str]()
+        text = source.text if source else ""
+        breaks = np.array([found.start() for found in re.finditer("\n", text)])
+        for _, values, origin, offsets in self.network.factors:
+            if text and offsets:
+                lines = np.searchsorted(breaks, offsets()) + 1
+                origins += map(f"{origin.rpartition(':')[0]}:".__add__, map(str, lines.tolist()))
+            else:
+                origins += [origin] * values.size
+        return origins
 
     def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
         return []
@@ -62,6 +80,11 @@ class NetworkFrontend:
         if self.network.directed:
             return {scope[-1]: scope[:-1] for scope in scopes}
         return {**{name: [] for name in names}, **dict(enumerate(scopes))}
+
+    def _asked(self, question: Question) -> tuple[Names, dict[str, Formula]]:
+        names = Names(self.network.variables, are_atoms=False)
+        queries = read_queries(question.queries, names)
+        return names, queries | (all_states(names) if question.everything or not queries else {})
 
     def _compile(self, fixed: Mapping[int, int], barren: Collection[int]) -> CompiledModel:
         network = self.network

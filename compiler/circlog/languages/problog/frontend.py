@@ -1,9 +1,12 @@
 """What the commands and the Python API can do with a program."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Self
 
 from circlog.formulas.questions import (
     Expression,
+    Given,
     Question,
     Result,
     given_parts,
@@ -18,12 +21,13 @@ from circlog.languages.problog.pipeline import compile_ground, infer
 from circlog.limits import Limits
 from circlog.passes import keep_relevant, simplify
 from circlog.prolog.reader import read_term
-from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.circuit.model import TRUTH_VALUES, CompiledModel, Variable
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.ground.printer import format_ground_program
-from circlog_ir.ground.program import GroundProgram, Observation
+from circlog_ir.ground.program import Body, GroundProgram, Literal, Observation
 from circlog_ir.terms.printer import format_term
-from circlog_ir.terms.term import Term, indicator_of
+from circlog_ir.terms.term import String, Term, indicator_of
+from circlog_runtime.names import Names
 
 
 class ProgramFrontend:
@@ -32,6 +36,7 @@ class ProgramFrontend:
     def __init__(self, program: Program, limits: Limits) -> None:
         self._program, self._limits = program, limits
         self._operators = program.database.operators
+        self._exposes_queries = True
 
     def compile(self, expose: Sequence[str]) -> CompiledModel:
         grounder = self.grounded(expose)
@@ -39,7 +44,7 @@ class ProgramFrontend:
 
     def answer(self, question: Question) -> Result | None:
         if given_parts(question.given)[1]:
-            return None  # likelihoods need indicators
+            return None  # the evidence's probability needs the likelihoods at their own scale
         ground, labels = self.ground_for(question)
         probabilities, log_evidence = infer(ground, self._limits)
         return Result(dict(zip(labels, probabilities)), log_evidence)
@@ -49,9 +54,13 @@ class ProgramFrontend:
         grounder = Grounder(self._program, self._limits)
         goals, ground = ProgramGoals(grounder), grounder.ground
         ground.evidence = grounder.own_evidence() if question.own_evidence else []
-        for condition in given_parts(question.given)[0]:
+        formulas, by_name = given_parts(question.given)
+        for condition in formulas:
             name = goals.expose(str(condition), read_formula(condition, goals, "given"))
             ground.evidence.append(Observation(name, True, None))
+        for atom, value in (pair for evidence in by_name for pair in evidence.items()):
+            name = goals.expose(str(atom), read_formula(str(atom), goals, "given"))
+            _observe(ground, str(atom), ground.exposed[name], value)
         own = [] if question.queries and not question.everything else grounder.own_queries()
         named = read_queries(question.queries, goals)
         if question.everything:
@@ -61,7 +70,20 @@ class ProgramFrontend:
         asked = {label: goals.expose(label, formula) for label, formula in named.items()}
         asked |= {format_term(goal, self._operators): goal for goal in own}
         ground.queries = list(asked.values())
-        return ground, list(asked)
+        return self._valued(grounder), list(asked)
+
+    def world(self, given: Given, own_evidence: bool) -> tuple[GroundProgram, dict[str, Literal]]:
+        """The simplified program, and the atoms that make up one of its worlds, by name."""
+        ground, labels = self.ground_for(Question((), given, True, own_evidence))
+        ground = simplify(ground)
+        shown = zip(labels, map(ground.exposed.__getitem__, ground.queries))
+        return ground, {name: literal for name, literal in shown if self.defines(name)}
+
+    def without_queries(self) -> Self:
+        """The same program, whose circuits expose only its evidence and what is asked for."""
+        quiet = copy(self)
+        quiet._exposes_queries = False
+        return quiet
 
     def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
         mentioned = MentionedGoals(self._operators)
@@ -80,15 +102,34 @@ class ProgramFrontend:
 
     def at_stage(self, stage: str) -> GroundProgram:
         rewrite = keep_relevant if stage == "ground" else simplify
-        return rewrite(self.grounded([]).ground)
+        return rewrite(self._valued(self.grounded([])))
 
     def grounded(self, expose: Sequence[str]) -> Grounder:
         grounder = Grounder(self._program, self._limits)
         grounder.ground.evidence = grounder.own_evidence()
-        grounder.ground.queries = grounder.own_queries()
+        grounder.ground.queries = grounder.own_queries() if self._exposes_queries else []
         for text in expose:
             grounder.expose(*read_exposed(text, self._operators))
         return grounder
+
+    def _valued(self, grounder: Grounder) -> GroundProgram:
+        """The ground program, with the numbers that its choices really have."""
+        return grounder.ground
+
+
+def _observe(ground: GroundProgram, atom: str, literal: Literal, value: object) -> None:
+    """Soft evidence is hard evidence on a noisy witness of the atom."""
+    likelihoods = Names([Variable(atom, TRUTH_VALUES)], True).likelihoods(0, value)
+    top, bodies = max(likelihoods), list[Body]()
+    for side, likelihood in zip((literal, ~literal), likelihoods):
+        if 0 < likelihood < top:
+            choice = ground.add_choice(("witness",), (likelihood / top, 1 - likelihood / top), None)
+            bodies.append((side, choice.outcomes[0]))
+        elif likelihood:
+            bodies.append((side,))
+    witness = String(f"observation {len(ground.evidence) + 1}, of {atom},")
+    ground.exposed[witness] = ground.any_of(witness, bodies)
+    ground.evidence.append(Observation(witness, True, None))
 
 
 def _can_be_head(term: Term) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple, Self, TypeGuard
 
 from circlog.engine.arithmetic import evaluate
 from circlog.engine.bindings import Bindings, renamed, resolve, substitute, unify
@@ -18,7 +18,7 @@ from circlog.limits import Limits
 from circlog.passes import simplify
 from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import CirclogError, Source
+from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.ground.program import GroundProgram
 from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import (
@@ -91,22 +91,15 @@ class MarkedProgram(ProgramFrontend):
         self.operators = program.database.operators
 
     def answer(self, question: Question) -> Result | None:
-        for marked in self.marked.values():
-            if any(map(math.isnan, marked.starts)):
-                cause = "t(_) has no value yet; give it one, or use learn"
-                raise CirclogError(cause, marked.origin.location)
-        return None if self.marked else super().answer(question)
+        self._require_values()
+        return super().answer(question)
 
     def compile(self, expose: Sequence[str]) -> CompiledModel:
         return self._with_marks(self.grounded(expose)) if self.marked else super().compile(expose)
 
-    def at_stage(self, stage: str) -> GroundProgram:
-        self._refuse_marks()
-        return super().at_stage(stage)
-
-    def ground_for(self, question: Question) -> tuple[GroundProgram, list[str]]:
-        self._refuse_marks()
-        return super().ground_for(question)
+    def without_queries(self) -> Self:
+        self._require_values()
+        return super().without_queries()
 
     def compile_for(self, atoms: Sequence[tuple[Term, Origin]]) -> CompiledModel:
         """For the program's own evidence and these atoms alone."""
@@ -126,11 +119,21 @@ class MarkedProgram(ProgramFrontend):
             f"{text}{unnamed}{suffix}" if is_marked else "" for text, suffix, is_marked in parts
         )
 
-    def _refuse_marks(self) -> None:
-        """Its ground program holds stand-ins; only a circuit gets the real numbers."""
-        if self.marked:
-            cause = "this needs plain probabilities, not t(...); learn them first"
-            raise CirclogError(cause, next(iter(self.marked)).location)
+    def _require_values(self) -> None:
+        for marked in self.marked.values():
+            if any(map(math.isnan, marked.starts)):
+                cause = "t(_) has no value yet; give it one, or use learn"
+                raise CirclogError(cause, marked.origin.location)
+
+    def _valued(self, grounder: Grounder) -> GroundProgram:
+        self._require_values()
+        starts: dict[Location | None, tuple[float, ...]]
+        starts = {origin.location: tuple(evenly(m.starts)) for origin, m in self.marked.items()}
+        grounder.ground.choices[:] = (
+            choice._replace(probabilities=starts.get(choice.location, choice.probabilities))
+            for choice in grounder.ground.choices
+        )
+        return grounder.ground
 
     def _with_marks(self, grounder: Grounder) -> CompiledModel:
         made = {choice.outcomes: key for key, choice in grounder.choices.items()}

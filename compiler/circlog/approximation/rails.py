@@ -20,14 +20,12 @@ from circlog_ir.ground.program import (
 
 _FIRST_SIZE = 16
 _GROWTH = 1.5
-_STEP_SIZE = 300_000  # SDD elements; a step cannot be interrupted, so it must be short
 
 
-def tightening_bounds(
+def rail_bounds(
     program: GroundProgram, query: Literal, evidence: Body, limits: Limits
 ) -> Iterator[tuple[float, float]]:
     """A pair after each step, until they are exact or no more atoms can be taken in."""
-    limits = limits._replace(sdd_size=min(limits.sdd_size, _STEP_SIZE))
     order = _by_distance(program, (query, *evidence))
     lower, upper, solved, refused = 0.0, 1.0, 0, math.inf
     while solved < len(order) and refused - solved > 1 + solved // 50:

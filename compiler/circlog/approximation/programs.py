@@ -1,0 +1,105 @@
+"""Approximating a program: which of its evidence matters to a query, and the bounds on that."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from circlog.analyses.dependencies import components, is_cyclic, parents
+from circlog.analyses.independence import independent_parts
+from circlog.approximation.conditioning import conditioned
+from circlog.approximation.frontier import frontier_bounds
+from circlog.approximation.problems import Bounds, IsLate
+from circlog.approximation.program_particles import ProgramGroup
+from circlog.approximation.rails import rail_bounds
+from circlog.approximation.tables import Tables
+from circlog.limits import Limits
+from circlog.passes import simplify
+from circlog.sampling.choices import Posterior, restricted
+from circlog_ir.errors import ImpossibleEvidenceError, LimitError
+from circlog_ir.formula.formula import TRUE as ALWAYS
+from circlog_ir.formula.formula import Formula, Test, all_of, any_of
+from circlog_ir.ground.program import TRUE, Atom, GroundProgram, Literal, atom_of
+
+_STEP_SIZE = 300_000  # SDD elements; a step cannot be interrupted, so it must be short
+_GLANCE = 30_000
+
+
+class ProgramProblem:
+    def __init__(self, ground: GroundProgram, labels: list[str], limits: Limits) -> None:
+        self.labels, self._ground = labels, conditioned(simplify(ground))
+        self._limits = limits._replace(sdd_size=min(limits.sdd_size, _STEP_SIZE))
+        self._glance = limits._replace(sdd_size=min(limits.sdd_size, _GLANCE))
+        ground = self._ground
+        self._asked = [ground.exposed[goal] for goal in ground.queries]
+        self._part_of, self._evidence = independent_parts(ground)[1], dict[int, list[Literal]]()
+        for literal in dict.fromkeys(ground.literals_of(ground.evidence)):
+            self._evidence.setdefault(self._part_of[atom_of(literal)], []).append(literal)
+        asked = {self._part_of[atom_of(literal)] for literal in self._asked}
+        if apart := [
+            lit for part, own in self._evidence.items() if part not in asked for lit in own
+        ]:
+            with suppress(LimitError):  # it moves no answer, unless it is impossible
+                _check_possible(restricted(ground, apart), self._glance)
+
+    def bounds(self, query: int, is_late: IsLate) -> list[Iterator[Bounds]]:
+        return [
+            self._by_rails(query),
+            *([self._by_frontier(query, is_late)] * bool(self._evidence)),
+        ]
+
+    def groups(self, queries: list[int]) -> list[ProgramGroup]:
+        by_part: dict[int, list[int]] = {}
+        for query in queries:
+            by_part.setdefault(self._part_of[atom_of(self._asked[query])], []).append(query)
+        return [ProgramGroup(self._restricted(own), own, self._glance) for own in by_part.values()]
+
+    def _restricted(self, queries: list[int]) -> GroundProgram:
+        literals = [self._asked[query] for query in queries]
+        evidence = self._evidence.get(self._part_of[atom_of(literals[0])], [])
+        return restricted(self._ground, evidence, literals)
+
+    def _by_rails(self, query: int) -> Iterator[Bounds]:
+        program = self._restricted([query])
+        literal, (_, part_of) = program.exposed[program.queries[0]], independent_parts(program)
+        observed = program.literals_of(program.evidence)  # other queries may have linked it
+        evidence = tuple(e for e in observed if part_of[atom_of(e)] == part_of[atom_of(literal)])
+        yield from rail_bounds(program, literal, evidence, self._limits)
+
+    def _by_frontier(self, query: int, is_late: IsLate) -> Iterator[Bounds]:
+        tables, variables = self._as_tables
+        yield from frontier_bounds(tables, variables[query], is_late)
+
+    @cached_property
+    def _as_tables(self) -> tuple[Tables, list[int]]:
+        """With the variable of each query. No region can take in a cycle."""
+        ground, tables = self._ground, Tables()
+        tests: dict[Atom, Test] = {TRUE: tables.add_formula(ALWAYS)}
+
+        def test(literal: Literal) -> Formula:
+            variable, states = own = tests[atom_of(literal)]
+            others = frozenset(range(tables.sizes[variable])) - states
+            return own if literal >= 0 else Test(variable, others)
+
+        for outcomes, probabilities, _, _ in ground.choices:
+            tables.add_table(
+                [variable := tables.add_variable(len(outcomes))], np.array(probabilities)
+            )
+            tests.update((atom, Test(variable, frozenset([n]))) for n, atom in enumerate(outcomes))
+        for members in components(ground.rules, ground.exposed.values()):
+            if is_cyclic(ground.rules, members):
+                tests.update((a, Test(tables.add_variable(2), frozenset([1]))) for a in members)
+                for atom in members:
+                    read = {tests[a].variable for a in parents(ground.rules, atom) if a != atom}
+                    tables.add_table([*read, tests[atom].variable], None)
+            else:
+                bodies = (all_of(*map(test, body)) for body in ground.rules[members[0]])
+                tests[members[0]] = tables.add_formula(any_of(*bodies))
+        tables.require(all_of(*map(test, ground.literals_of(ground.evidence))))
+        return tables, [tables.add_query(test(literal)) for literal in self._asked]
+
+
+def _check_possible(program: GroundProgram, limits: Limits) -> None:
+    if not Posterior(program, program.literals_of(program.evidence), limits).is_possible:
+        raise ImpossibleEvidenceError

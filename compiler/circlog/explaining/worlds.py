@@ -1,0 +1,104 @@
+"""Explanations, samples and derivatives, from a circuit that holds whole worlds."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from circlog.compilation import Compilation
+from circlog.formulas.answers import Event
+from circlog.formulas.questions import Expression, Given, given_parts, read_formula, read_variables
+from circlog.frontend import Frontend
+from circlog.limits import Limits
+from circlog_ir.formula.formula import all_of
+from circlog_runtime.cases import Data
+from circlog_runtime.compiled import posterior
+from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
+from circlog_runtime.traces.explanations import Explanation, complete, explain
+from circlog_runtime.traces.samples import sample
+from circlog_runtime.traces.states import States
+
+
+class Worlds:
+    def __init__(
+        self,
+        frontend: Frontend,
+        own_evidence: bool,
+        limits: Limits,
+        compiled: Compilation | None = None,
+    ) -> None:
+        self._frontend, self._own_evidence, self._limits = frontend, own_evidence, limits
+        self._compiled = compiled
+
+    @cached_property
+    def _compilation(self) -> Compilation:
+        return self._compiled or Compilation(self._frontend, (), self._own_evidence, self._limits)
+
+    def explain(
+        self, query: Expression, given: Given, over: str | Sequence[str], k: int
+    ) -> list[Explanation]:
+        formulas, by_name = given_parts(given)
+        conditions = [*([] if query is None else [query]), *formulas, *by_name]
+        names = [over] if isinstance(over, str) else over
+        return self._best(names, conditions, k) if names else self._best_worlds(conditions, k)
+
+    def complete(self, data: Data, given: Given) -> tuple[States, Any]:
+        return self._complete(None, data, given)
+
+    def sample(self, n: int, given: Given, seed: int | None) -> States:
+        compilation = self._compilation
+
+        def work() -> States:
+            event, by_name = compilation.evidence(given)
+            return sample(compilation.circuit, *event, n, seed, by_name)
+
+        return compilation.exposing(work, (), given)
+
+    def sensitivity(self, query: Expression, given: Given) -> list[Sensitivity]:
+        compilation = self._compilation
+
+        def events() -> tuple[Event, Event]:
+            condition = compilation.condition(given)
+            asked = read_formula(query, compilation.vocabulary, "query")
+            joint = condition._replace(formula=all_of(condition.formula, asked))
+            return compilation.planner.event(joint), compilation.planner.event(condition)
+
+        joint, condition = compilation.exposing(events, [query], given)
+        compilation.circuit.check_discrete()
+        posterior(*condition, marginals=False)
+        slopes = log_slopes(*joint), log_slopes(*condition)
+        return sensitivities(compilation.circuit.model, *slopes, self._origins())
+
+    def _origins(self) -> Sequence[str]:
+        from circlog.languages.networks.frontend import NetworkFrontend
+
+        frontend = self._frontend
+        return frontend.origins() if isinstance(frontend, NetworkFrontend) else ()
+
+    def _best_worlds(self, given: Given, k: int) -> list[Explanation]:
+        return self._best(None, given, k)
+
+    def _best(self, names: Sequence[str] | None, given: Given, k: int) -> list[Explanation]:
+        compilation = self._compilation
+
+        def work() -> list[Explanation]:
+            event, by_name = compilation.evidence(given)
+            over = None if names is None else self._variables(names)
+            return explain(compilation.circuit, *event, over, k, self._limits.steps, by_name)
+
+        return compilation.exposing(work, names or (), given)
+
+    def _complete(
+        self, names: Sequence[str] | None, data: Data, given: Given
+    ) -> tuple[States, Any]:
+        compilation = self._compilation
+
+        def read() -> tuple[Event, Sequence[int]]:
+            everything = range(len(compilation.circuit.names.variables))
+            over = everything if names is None else self._variables(names)
+            return compilation.evidence(given)[0], over
+
+        event, over = compilation.exposing(read, names or (), given, data)
+        return complete(compilation.circuit, *event, over, data, self._limits.steps)
+
+    def _variables(self, names: Sequence[str]) -> list[int]:
+        return read_variables(names, self._compilation.circuit.names, self._compilation.vocabulary)

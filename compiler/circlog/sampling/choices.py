@@ -1,0 +1,61 @@
+"""Drawing a ground program's choices: as they come, or given some evidence."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from circlog.backends.ground_to_circuit import circuit_for_queries, parameters_of
+from circlog.limits import Limits
+from circlog.passes import simplify
+from circlog.sampling.rejection import categorical
+from circlog.sampling.worlds import Worlds, packed
+from circlog_ir.circuit.model import Variable
+from circlog_ir.ground.program import Choice, GroundProgram, Literal, Observation
+from circlog_runtime.evaluator import Evaluator
+from circlog_runtime.traces.index import leaves_of
+from circlog_runtime.traces.samples import draw_traces
+from circlog_runtime.traces.states import Codes, blank_codes
+
+
+def restricted(
+    ground: GroundProgram, observed: Sequence[Literal], queries: Sequence[Literal] = ()
+) -> GroundProgram:
+    """What is left of a program when only these literals matter."""
+    program = ground.asking()
+    program.exposed = dict(enumerate([*observed, *queries]))
+    program.evidence = [Observation(name, True, None) for name in range(len(observed))]
+    program.queries = list(range(len(observed), len(program.exposed)))
+    return simplify(program)
+
+
+def draw_prior(choices: Iterable[Choice], size: int, random: np.random.Generator) -> Worlds:
+    true: Worlds = {}
+    for choice in choices:
+        true |= _outcomes(choice, categorical(np.array(choice.probabilities), random.random(size)))
+    return true
+
+
+class Posterior:
+    """The choices that some evidence depends on. A trace of its circuit names the outcomes that
+    make the evidence hold, whatever the other choices are; so those keep their own chances."""
+
+    def __init__(self, ground: GroundProgram, observed: Sequence[Literal], limits: Limits) -> None:
+        program = restricted(ground, observed)
+        circuit = circuit_for_queries(program, program.literals_of(program.evidence), [], limits)
+        self._choices, self._evaluator = program.choices, Evaluator(circuit, parameters_of(program))
+        self._variables = [Variable("", ("",) * len(c.outcomes)) for c in self._choices]
+        self.is_possible = self._evaluator.evaluate([], 0)[0] > -math.inf
+
+    def draw(self, size: int, random: np.random.Generator) -> Worlds:
+        codes, true = blank_codes(self._variables, size), Worlds()
+        for choice, column in zip(self._choices, codes.T):
+            column[:] = categorical(np.array(choice.probabilities), random.random(size))
+        draw_traces(self._evaluator, [], leaves_of(self._variables), codes, random)
+        for choice, column in zip(self._choices, codes.T):
+            true |= _outcomes(choice, column)
+        return true
+
+
+def _outcomes(choice: Choice, picks: Codes) -> Worlds:
+    return {atom: packed(picks == number) for number, atom in enumerate(choice.outcomes)}
