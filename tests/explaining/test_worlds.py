@@ -162,7 +162,7 @@ def test_a_saved_circuit_explains_and_samples(kernel, tmp_path):
 
 
 def test_a_network_that_is_too_wide_is_sampled_forward(caplog):
-    narrow = circlog.Limits(table_size=1)
+    narrow = circlog.Limits(circuit_size=1)
     samples = circlog.sample("examples/garden.bif", 2000, given="crop=good", seed=0, limits=narrow)
     assert "sampling forward" in caplog.text
     exact = circlog.compile("examples/garden.bif").marginals("crop=good")["soil"]
