@@ -37,8 +37,6 @@ def split_clause(term: Term) -> Terms:
 
 
 def add_clause(database: Database, term: Term, origin: Origin) -> None:
-    if type(term) is Struct and term.ground and _add_fact(database, term, origin):
-        return
     head, body = split_clause(term)
     if type(head) is not Struct or head.name not in ("::", ":", ";"):
         head, body = _expand_aggregate(database, head, body)
@@ -53,19 +51,6 @@ def add_clause(database: Database, term: Term, origin: Origin) -> None:
     for outcome, head in enumerate(heads):
         predicate, args = _target(database, head, origin)
         predicate.clauses.append(Clause(args, body, origin, disjunction, outcome))
-
-
-def _add_fact(database: Database, term: Struct, origin: Origin) -> bool:
-    """The short way for most of a large program: one more fact of a known predicate."""
-    args = term.args
-    head = args[1] if term.name == "::" and len(args) == 2 else term
-    if type(head) is not Struct:
-        return False
-    if (predicate := database.predicates.get((head.name, len(head.args)))) is None:
-        return False
-    disjunction = None if head is term else Disjunction((head,), args[:1], origin)
-    predicate.clauses.append(Clause(head.args, "true", origin, disjunction))
-    return True
 
 
 def apply_negated_heads(database: Database) -> None:

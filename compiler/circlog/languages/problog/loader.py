@@ -81,9 +81,10 @@ class _Loader:
         for declaration in dialect.operators:
             self._database.operators.declare(*declaration)
         self._add_clause = dialect.add_clause
+        self._take_fact = self._database.take_fact if dialect.add_clause is add_clause else None
         self.program = Program(self._database, [])
         self.open_files: list[tuple[Iterator[tuple[Term, Origin]], str]] = [
-            (read_clauses(source, self._database.operators), folder)
+            (read_clauses(source, self._database.operators, self._take_fact), folder)
         ]
         self.with_variables: list[tuple[Term, Origin]] = []
         self._files = NamedFiles(source, folder)
@@ -154,7 +155,9 @@ class _Loader:
                 path += ".pl"
             if os.path.realpath(path) not in self._seen:  # twice would double its random choices
                 self._seen.add(os.path.realpath(path))
-                clauses = read_clauses(self._files.read(path), self._database.operators)
+                clauses = read_clauses(
+                    self._files.read(path), self._database.operators, self._take_fact
+                )
                 self.open_files.append((clauses, os.path.dirname(path)))
 
     def _load_csv(self, path: str, name: str) -> None:
