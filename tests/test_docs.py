@@ -40,6 +40,8 @@ def test_commands(page):
 
 @pages_with(">>> ")
 def test_python(page):
+    for framework in re.findall(r"^>>> import (jax|torch)", page.read_text("utf-8"), re.MULTILINE):
+        pytest.importorskip(framework)
     assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
 
 

@@ -1,0 +1,148 @@
+"""The function that a module stands for, and its gradient."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.errors import CirclogError
+from circlog_runtime import _opened
+from circlog_runtime.compiled import CompiledCircuit
+from circlog_runtime.names import Evidence
+from circlog_runtime.tensors.arguments import Argument
+from circlog_runtime.tensors.backend import Backend, Tensor
+from circlog_runtime.tensors.passes import Passes
+from circlog_runtime.tensors.rewrites import with_inputs_first
+from circlog_runtime.tensors.signature import Group, Signature
+
+Groups = str | Sequence[Group]
+"""A group for each tensor, or the name of the only one."""
+
+
+class Kept(NamedTuple):
+    """For the backward pass, all as logarithms."""
+
+    logs: Tensor
+    """Of the circuit's inputs, as the arguments set them."""
+    slopes: Tensor
+    answers: Tensor
+
+
+class TensorFunction:
+    def __init__(
+        self,
+        circuit: CompiledCircuit | CompiledModel,
+        inputs: Groups,
+        queries: Group,
+        observed: Groups,
+        given: Evidence | None,
+        logits: bool,
+        log: bool,
+    ) -> None:
+        circuit = _opened(circuit)
+        signature, model, self._log = Signature(circuit), circuit.model, log
+        self.inputs = [signature.input(group, logits) for group in _each(inputs)]
+        self.arguments: list[Argument] = [*self.inputs]
+        self.arguments += map(signature.observations, _each(observed))
+        asked = signature.queries(queries) if queries else []
+        self.queries = [label for label, _ in asked]
+        self.shape = (len(asked),) if asked else ()
+        """Of one case's answers."""
+        self._log_total = signature.meaning.log_total or 0.0
+        self._starts = list(accumulate((len(a.nodes) for a in self.arguments), initial=0))
+
+        signature.check_known(given or {})
+        weights = np.array([1, *circuit.indicators(given), *model.parameters], np.float64)
+        weights[1 + len(signature.meaning.allowed) : 1 + model.circuit.indicator_count] = 0
+        weights[signature.remainders] = 0
+        self._check(signature.meaning.needs_length, weights[1 : 1 + circuit.names.starts[:2][-1]])
+        supplied = [node for argument in self.arguments for node in argument.nodes]
+        weights[[node for node in supplied if node > model.circuit.indicator_count]] = 1
+        varying = list(dict.fromkeys([*supplied, *(node for _, node in asked)]))
+        places = {node: place for place, node in enumerate(varying, 1)}
+        fixed = [node for node in range(1, len(weights)) if node not in places]
+        with np.errstate(divide="ignore"):
+            self._offsets = np.log(weights[varying])
+        self._has_offsets = self._offsets.any()
+        rewritten = with_inputs_first(model.circuit, varying, fixed)
+        self._passes = Passes(rewritten, weights[fixed], [places[node] for _, node in asked])
+
+    def forward(
+        self, backend: Backend, rows: Sequence[Tensor], differentiable: bool
+    ) -> tuple[Tensor, Kept]:
+        """From a row of each argument for each case, its answers."""
+        xp = backend.xp
+        parts = [argument.encode(backend, given) for argument, given in zip(self.arguments, rows)]
+        if only_asked := len(self._offsets) - self._starts[-1]:
+            parts.append(xp.tile(xp.zeros_like(parts[0][:, :1]), (1, only_asked)))
+        own = xp.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+        logs = self._with_given(backend, own)
+        roots, slopes = backend.run(self._passes, logs, differentiable or bool(self.queries))
+        if self.queries:
+            answers = (logs + slopes)[:, backend.constant(self._passes.queried)].clip(None, 0)
+        else:
+            answers = roots - self._log_total
+        return answers if self._log else xp.exp(answers), Kept(own, slopes, answers)
+
+    def backward(
+        self, backend: Backend, rows: Sequence[Tensor], kept: Kept, seed: Tensor
+    ) -> list[Tensor]:
+        """For each input, the gradient of the answers' sum, weighted by the seed."""
+        if not self.queries:
+            scale = seed if self._log else seed * backend.xp.exp(kept.answers)
+            return self._gradients(backend, rows, kept, scale[:, None])
+        scale, *halves = self._halves(backend, kept, seed)
+        plus, minus = (self._gradients(backend, rows, half, scale) for half in halves)
+        return [added - removed for added, removed in zip(plus, minus)]
+
+    def _halves(self, backend: Backend, kept: Kept, seed: Tensor) -> tuple[Tensor, Kept, Kept]:
+        """The marginals' weighted sum is D / f, whose gradient is that of D - c f, over f, where
+        c is its value. A circuit cannot subtract, so this is a multiple of the difference between
+        two cases of the tangent circuit, each of whose values is f."""
+        xp, marginals = backend.xp, kept.answers
+        logs, weights = self._with_given(backend, kept.logs), xp.log(abs(seed))
+        if self._log:
+            weights = xp.where(marginals == -math.inf, marginals, weights - marginals)
+        shares = xp.exp(weights + marginals)
+        total = shares.sum(axis=1, keepdims=True)
+        scale = xp.where(total == 0, 1, total)
+        halves = []
+        for is_taken in seed > 0, seed < 0:
+            taken = xp.where(is_taken, weights - xp.log(scale), -math.inf)
+            rest = xp.where(is_taken, 0, shares).sum(axis=1, keepdims=True) + (scale - total)
+            halves.append(xp.concatenate([logs, taken, xp.log(rest / scale)], axis=1))
+        slopes = backend.run(self._passes.tangent, xp.concatenate(halves), True)[1]
+        slopes, count = slopes[:, : logs.shape[1]], len(logs)
+        return scale, kept._replace(slopes=slopes[:count]), kept._replace(slopes=slopes[count:])
+
+    def _gradients(
+        self, backend: Backend, rows: Sequence[Tensor], kept: Kept, scale: Tensor
+    ) -> list[Tensor]:
+        logs, slopes = kept.logs, self._with_given(backend, kept.slopes)
+        return [
+            scale * argument.gradient(backend, given, logs[:, start:end], slopes[:, start:end])
+            for argument, given, (start, end) in zip(self.inputs, rows, pairwise(self._starts))
+        ]
+
+    def _with_given(self, backend: Backend, logs: Tensor) -> Tensor:
+        """Times the evidence that all cases share."""
+        return logs + backend.constant(self._offsets) if self._has_offsets else logs
+
+    def _check(self, needs_length: bool, lengths: Any) -> None:
+        if not self.inputs:
+            raise CirclogError("name at least one input")
+        owners = Counter(node for argument in self.arguments for node in argument.nodes)
+        for argument in self.arguments:
+            if any(owners[node] > 1 for node in argument.nodes):
+                raise CirclogError(f"some of {argument.name} is supplied or observed twice")
+        is_observed = any(1 in a.nodes for a in self.arguments[len(self.inputs) :])
+        if needs_length and not is_observed and np.count_nonzero(lengths) > 1:
+            raise CirclogError("this model needs its length, in `observed` or in `given`")
+
+
+def _each(groups: Groups) -> Sequence[Group]:
+    return [groups] if isinstance(groups, str) else groups

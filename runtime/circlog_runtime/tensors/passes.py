@@ -1,0 +1,103 @@
+"""A circuit's two passes from logarithms to logarithms, by the kernels where they reach."""
+
+import math
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circlog_ir.circuit.circuit import Circuit, Node
+from circlog_runtime.layout import lay_out_for_speed
+from circlog_runtime.native import Floats, NativeCircuit
+from circlog_runtime.tensors.backend import steepest_for
+from circlog_runtime.tensors.layers import Layers, run_layers
+from circlog_runtime.tensors.planning import plan_layers
+from circlog_runtime.tensors.rewrites import with_tangent
+
+# The kernels read and write plain numbers, whose logarithms end a little further out.
+_DOUBLE_REACH, _SINGLE_REACH = 700.0, 75.0
+
+
+class Passes:
+    """For each row of the inputs' logarithms, gives that of the root; and with `slopes`, those of
+    its derivatives over it. A root of zero has derivatives of zero."""
+
+    def __init__(self, circuit: Circuit, parameters: Floats, queried: Sequence[Node] = ()) -> None:
+        """The derivatives by the `queried` inputs are results, and so must never underflow."""
+        self._circuit, self._parameters, self._queried = circuit, parameters, queried
+        self.queried = np.array(queried, np.intp) - 1
+        """Their columns."""
+        self._layers: dict[bool, Layers] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Passes, (self._circuit, self._parameters, self._queried)
+
+    @cached_property
+    def tangent(self) -> "Passes":
+        return Passes(with_tangent(self._circuit, self._queried), self._parameters)
+
+    def layers(self, slopes: bool) -> Layers:
+        if slopes not in self._layers:
+            self._layers[slopes] = plan_layers(self._circuit, self._parameters, slopes)
+        return self._layers[slopes]
+
+    def on_host(self, rows: Floats, slopes: bool, dtype: Any) -> tuple[Floats, Floats]:
+        """`dtype` is the least precision that will do."""
+        extent = np.abs(rows)
+        if not (reach := extent.max(initial=0)) < _SINGLE_REACH:
+            extent[rows == -math.inf] = 0
+            reach = extent.max()
+        if reach < _DOUBLE_REACH:
+            is_single = reach < _SINGLE_REACH and not self._queried
+            roots, logs = self._by_kernels(rows, slopes, dtype if is_single else np.float64)
+            if not (self._queried and (far := self._underflows(rows, logs)).any()):
+                return roots, logs
+        else:
+            is_near, far = extent.max(1) < _DOUBLE_REACH, extent.max(1) >= _DOUBLE_REACH
+            roots = np.full(len(rows), math.nan)
+            logs = np.full((len(rows), slopes * rows.shape[1]), math.nan)
+            roots[is_near], logs[is_near] = self.on_host(rows[is_near], slopes, dtype)
+        if far.any():
+            roots[far], logs[far] = run_layers(Host(np.float64), self.layers(slopes), rows[far])
+        return roots, logs
+
+    def _by_kernels(self, rows: Floats, slopes: bool, dtype: Any) -> tuple[Floats, Floats]:
+        count, width = rows.shape
+        roots, derivatives = np.empty(count, dtype), np.empty((count, slopes * width), dtype)
+        cases = np.exp(rows, order="C")
+        self._native.fill(None, cases, (roots, derivatives, np.empty((count, 0), dtype)))
+        # At a root of zero they are NaN, and by an input of zero they may have overflowed.
+        finite = np.minimum(np.fmax(derivatives, 0, dtype=np.float64), sys.float_info.max)
+        return roots, np.log(finite)
+
+    def _underflows(self, rows: Floats, logs: Floats) -> Any:
+        """For each case, whether its faint marginals are anything but true zeros."""
+        is_faint = (logs[:, self.queried] < -_DOUBLE_REACH) & (rows[:, self.queried] > -math.inf)
+        doubted: Any = is_faint.any(1)
+        if doubted.any():
+            probes = np.column_stack([rows, np.log(1.0 * is_faint), np.full(len(rows), -math.inf)])
+            sums = self.tangent._by_kernels(probes[doubted], False, np.float64)[0]
+            doubted[doubted] = sums > -math.inf
+        return doubted
+
+    @cached_property
+    def _native(self) -> NativeCircuit:
+        return NativeCircuit(self._circuit, lay_out_for_speed(self._circuit), self._parameters)
+
+
+class Host:
+    """NumPy, for results of a type. Its callers silence the warnings about infinities."""
+
+    xp: Any = np
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.steepest = dtype, steepest_for(float(np.finfo(dtype).max))
+
+    def constant(self, array: NDArray[Any]) -> NDArray[Any]:
+        return array
+
+    def run(self, passes: Passes, logs: Floats, slopes: bool) -> tuple[Floats, Floats]:
+        return passes.on_host(logs, slopes, self.dtype)
