@@ -121,7 +121,7 @@ class CompiledCircuit:
             raise CirclogError("this needs a model with no continuous variables")
         if self.model.language in ("slp", "pcfg", "lohmm"):
             raise CirclogError(
-                "circlog_runtime cannot explain or sample derivations; open the circuit with circlog.compile"
+                "the runtime alone cannot do this for derivations; use circlog.compile"
             )
 
     def save(self, path: FilePath) -> None:

@@ -23,7 +23,7 @@ _MOST_EQUATIONS = 2_000_000
 class Solution(NamedTuple):
     """All that is known of one component."""
 
-    rows: list[int]
+    rows: tuple[int, ...]
     """The row of its table that each of the piece's members follows."""
     unknowns: Mapping[int, int]
     triangle: Triangle
@@ -65,6 +65,7 @@ class Mixtures:
         """`possible` has the states that the evidence leaves to each switch."""
         open_switches = frozenset(s for s, states in possible.items() if len(states) > 1)
         setting = {switch: states[0] for switch, states in possible.items()}
+        variables = self.gaussians.variables
         for piece in self._pieces(frozenset(measured), open_switches, frozenset(asked)):
             carrier, scope = self._carrier(piece.switches) or (None, ())
             hidden = sorted(
@@ -75,10 +76,10 @@ class Mixtures:
             solved: dict[tuple[int, ...], Component] = {}
             for states in product(*[possible.get(s) or range(self._sizes[s]) for s in scope]):
                 setting.update(zip(scope, states))
-                key = tuple([setting[switch] for switch in piece.switches])
-                if key not in solved:
-                    solved[key] = self._component(piece, unknowns, measured, setting)
-                components[self._row(scope, setting)] = solved[key]
+                rows = tuple([self._row(variables[m].switches, setting) for m in piece.members])
+                if rows not in solved:
+                    solved[rows] = self.component(piece, rows, unknowns, measured)
+                components[self._row(scope, setting)] = solved[rows]
             yield Mixture(piece, carrier, components)
 
     def _split(
@@ -107,19 +108,18 @@ class Mixtures:
         joints = min((self._joints.get(switch, []) for switch in switches), key=len)
         return next((joint for joint in joints if set(switches).issubset(joint[1])), None)
 
-    def _component(
+    def component(
         self,
         piece: Piece,
+        rows: tuple[int, ...],
         unknowns: Mapping[int, int],
-        measured: Mapping[int, float],
-        setting: Mapping[int, int],
+        measured: Mapping[int, Any],
     ) -> Component:
         equations: list[Equation] = []
-        log_density, rows = 0.0, []
-        for member in piece.members:
-            name, table, switches, parents = self.gaussians.variables[member]
-            rows.append(self._row(switches, setting))
-            constant, *slopes, sd = self.gaussians.tables[table].rows[rows[-1]]
+        log_density = 0.0
+        for member, row in zip(piece.members, rows):
+            name, table, _, parents = self.gaussians.variables[member]
+            constant, *slopes, sd = self.gaussians.tables[table].rows[row]
             weights: dict[int, float] = {}
             for variable, slope in zip((member, *parents), (-1.0, *slopes)):
                 if variable in measured:

@@ -3,6 +3,10 @@
 import copy
 import math
 import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +14,7 @@ import numpy as np
 import pytest
 
 import circlog
+import circlog_runtime
 from circlog_runtime import CirclogError, ImpossibleEvidenceError, by_arrays, gradients, native
 from support import close, compiled
 
@@ -162,3 +167,19 @@ def test_a_networks_zeros_stay():
     blood = by_arrays(circlog.compile(EXAMPLES / "blood.blp").circuit)
     with pytest.raises(CirclogError, match="must stay 0"):
         blood.evaluate(None, blood.parameters + 0.1)
+
+
+def test_an_install_with_nowhere_to_keep_a_cache(tmp_path):
+    package = Path(circlog_runtime.__file__).parent
+    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    blocked = tmp_path / package.name / "__pycache__"
+    blocked.touch()  # a file in the way stops even a superuser
+    environment = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    script = (
+        "import sys, circlog_runtime as r\n"
+        "print(r.__file__, r.by_arrays(r.load(sys.argv[1])).evaluate().marginals[0, -2])"
+    )
+    command = [sys.executable, "-c", script, EXAMPLES.parent / "tests/data/network-v1.circuit"]
+    output = subprocess.check_output(command, cwd=tmp_path, env=environment | {"HOME": blocked})
+    used, poor = output.decode().rsplit(" ", 1)
+    assert (Path(used).is_relative_to(tmp_path), float(poor)) == (True, close(0.38625))

@@ -9,6 +9,7 @@ import click
 import circlog
 from circlog.cli.options import model_options, print_json, refuse_to_overwrite
 from circlog.limits import Limits
+from circlog_ir.errors import CirclogError
 
 if TYPE_CHECKING:
     from circlog_ir.circuit.model import CompiledModel
@@ -38,13 +39,19 @@ def compile_scope(
     goals: Sequence[str],
     length: int | None,
     limits: Limits,
+    formulas: Sequence[tuple[str, str]] = (),
 ) -> "CompiledModel":
     from circlog.derivations.model import DerivationModel
 
     compiled = circlog.compile(
         model, language, expose=expose, goal=goals, length=length, limits=limits
     )
-    return compiled.compiled() if isinstance(compiled, DerivationModel) else compiled.circuit.model
+    if formulas and isinstance(compiled, DerivationModel):
+        raise CirclogError("a model of derivations has no formulas")
+    if len(dict(formulas)) < len(formulas):
+        raise click.UsageError("two formulas have one name")
+    saved: CompiledModel = compiled.compiled(dict(formulas)) if formulas else compiled.compiled()
+    return saved
 
 
 @click.command("compile", epilog="Example: circlog compile pumps.pl --expose fails/1 -o p.circuit")
@@ -54,6 +61,14 @@ def compile_scope(
     "-o", "--output", required=True, type=Path, metavar="OUT.circuit", help="The file to write."
 )
 @scope_options
+@click.option(
+    "--formula",
+    "formulas",
+    nargs=2,
+    multiple=True,
+    metavar="NAME FORMULA",
+    help="Save a formula, for the runtime to evaluate.",
+)
 def compile_command(
     model: Path,
     atoms: tuple[str, ...],
@@ -61,6 +76,7 @@ def compile_command(
     expose: tuple[str, ...],
     goals: tuple[str, ...],
     length: int | None,
+    formulas: tuple[tuple[str, str], ...],
     language: str | None,
     limits: Limits,
     as_json: bool,
@@ -72,7 +88,7 @@ def compile_command(
     from circlog_ir.circuit.file import write_model
 
     refuse_to_overwrite(output, model)
-    saved = compile_scope(model, language, [*atoms, *expose], goals, length, limits)
+    saved = compile_scope(model, language, [*atoms, *expose], goals, length, limits, formulas)
     write_model(saved, output)
     variables, products = len(saved.variables), saved.circuit.size
     if as_json:
