@@ -3,51 +3,79 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from circlog.derivations.model import DerivationModel
+from circlog.backends.sdd.drawing import Diagram, diagram_of
+from circlog.derivations.model import DerivationModel, Scope, chosen
 from circlog.formulas.questions import Given, fixed_states, read_condition
 from circlog.formulas.vocabulary import vocabulary_of
 from circlog.frontend import Frontend
 from circlog.languages.compiled import CircuitFrontend
+from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import load
 from circlog.model import Model
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.circuit.printer import format_circuit
+from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.errors import CirclogError
 
 if TYPE_CHECKING:
     from circlog.pictures.graph import Picture
+
+_OF_SDDS, _OF_CIRCUITS = ("sdd", "sdd-vtree"), ("circuit", "vtree", "statistics")
 
 
 class Shown:
     """`str` gives the text, and a notebook shows the picture."""
 
     def __init__(self, frontend: Frontend, stage: str | None, given: Given, limits: Limits) -> None:
-        self.stages = (*frontend.stages, "circuit", "vtree", "statistics")
+        self._program = frontend if isinstance(frontend, ProgramFrontend) else None
+        self.stages = (*frontend.stages, *_OF_SDDS * bool(self._program), *_OF_CIRCUITS)
         self.stage = stage or self.stages[0]
         self._frontend, self._given, self._limits = frontend, given, limits
         if self.stage not in self.stages:
             raise UnknownStageError(f"this model's stages are: {', '.join(self.stages)}")
 
     def __str__(self) -> str:
-        printers = {"circuit": format_circuit, "vtree": _vtree_lines, "statistics": _statistics}
-        printer = printers.get(self.stage)
-        lines = printer(self._frontend.compile(())) if printer else self._frontend.show(self.stage)
-        return "".join(f"{line}\n" for line in lines)
+        return "".join(f"{line}\n" for line in self._lines())
 
     def picture(self) -> "Picture":
-        from circlog.languages.problog.frontend import ProgramFrontend
         from circlog.pictures import models
 
-        frontend = self._frontend
-        if self.stage == "statistics":
-            raise CirclogError("statistics have no picture")
-        if self.stage not in frontend.stages:
-            draw = models.circuit_picture if self.stage == "circuit" else models.vtree_picture
-            return draw(frontend.compile(()))
-        if isinstance(frontend, ProgramFrontend):
-            return models.ground_picture(frontend.at_stage(self.stage))
+        match self.stage:
+            case "statistics":
+                raise CirclogError("statistics have no picture")
+            case "circuit":
+                return models.circuit_picture(self._frontend.compile(()))
+            case "sdd":
+                return models.sdd_picture(self._diagram())
+            case "vtree" | "sdd-vtree":
+                return models.vtree_picture(*self._vtree())
+        if self._program:
+            return models.ground_picture(self._program.at_stage(self.stage))
         return self._network_picture()
+
+    def _lines(self) -> Iterator[str]:
+        match self.stage:
+            case "statistics":
+                return _statistics(self._frontend.compile(()))
+            case "circuit":
+                return format_circuit(self._frontend.compile(()))
+            case "sdd":
+                return self._diagram().lines()
+            case "vtree" | "sdd-vtree":
+                return _vtree_lines(*self._vtree())
+        return self._frontend.show(self.stage)
+
+    def _diagram(self) -> Diagram:
+        assert self._program
+        return diagram_of(self._program.at_stage("simplified"), self._limits)
+
+    def _vtree(self) -> tuple[Vtree, list[str]]:
+        if self.stage == "sdd-vtree":
+            diagram = self._diagram()
+            return diagram.vtree, diagram.choices
+        model = self._frontend.compile(())
+        return model.vtree, [variable.name for variable in model.variables]
 
     def _network_picture(self) -> "Picture":
         from circlog.languages.bayesian.frontend import BayesianFrontend
@@ -82,18 +110,24 @@ def show(
     stage: str | None = None,
     *,
     given: Given = None,
+    goal: str | None = None,
+    length: int | None = None,
     language: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Shown:
-    """`given` is the evidence for the bars in a picture of a network."""
-    loaded = load(model, language, limits)
-    frontend = CircuitFrontend(loaded.compiled()) if isinstance(loaded, DerivationModel) else loaded
-    return Shown(frontend, stage, given, limits)
+    """`given` is the evidence for the bars in a picture of a network. A model of derivations has a
+    circuit for a `goal`, or up to a `length`."""
+    if isinstance(loaded := load(model, language, limits), DerivationModel):
+        loaded.scope = Scope((), [goal] if goal else (), length)
+        loaded = CircuitFrontend(loaded.compiled())
+    else:
+        chosen({"goal": goal, "length": length})
+    return Shown(loaded, stage, given, limits)
 
 
-def _vtree_lines(model: CompiledModel) -> Iterator[str]:
-    yield from (f"v{number} = {variable.name}" for number, variable in enumerate(model.variables))
-    for number, (left, right) in enumerate(model.vtree.joins, model.vtree.leaf_count):
+def _vtree_lines(vtree: Vtree, names: list[str]) -> Iterator[str]:
+    yield from (f"v{number} = {name}" for number, name in enumerate(names))
+    for number, (left, right) in enumerate(vtree.joins, vtree.leaf_count):
         yield f"v{number} = (v{left}, v{right})"
 
 

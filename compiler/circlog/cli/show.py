@@ -10,13 +10,19 @@ from circlog.limits import Limits
 
 @click.command("show", epilog="Example: circlog show smokers.pl --stage ground -o smokers.svg")
 @model_options
-@click.option("--stage", help="ground, simplified, network, circuit, vtree or statistics.")
+@click.option(
+    "--stage", help="ground, simplified, network, sdd, sdd-vtree, circuit, vtree or statistics."
+)
 @click.option("--given", multiple=True, metavar="FORMULA", help="Evidence for a network's picture.")
+@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@click.option("--length", type=click.IntRange(0), metavar="N", help="For a grammar or an HMM.")
 @picture_option
 def show_command(
     model: Path,
     stage: str | None,
     given: tuple[str, ...],
+    goal: str | None,
+    length: int | None,
     picture: Path | None,
     language: str | None,
     limits: Limits,
@@ -27,7 +33,9 @@ def show_command(
 
     refuse_to_overwrite(picture, model)
     try:
-        shown = show(model, stage, given=given, language=language, limits=limits)
+        shown = show(
+            model, stage, given=given, goal=goal, length=length, language=language, limits=limits
+        )
     except UnknownStageError as error:
         raise click.UsageError(error.message) from None
     if given and not (

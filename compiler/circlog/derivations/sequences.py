@@ -69,7 +69,7 @@ class SequenceModel(DerivationModel):
             return self._source
         if self.scope.length is None:
             raise CirclogError(
-                "this model has a circuit for each length; make one with compile --length N"
+                "this model has a circuit for each length; say which with --length N"
             )
         return self._source.compile(self.scope.length, None)
 

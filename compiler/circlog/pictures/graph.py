@@ -23,6 +23,8 @@ class Look(NamedTuple):
     shape: str = "box"
     is_marked: bool = False
     bars: Sequence[tuple[str, float]] = ()
+    cells: Sequence[str | None] = ()
+    """Boxes in a row. Each that is empty has the next link."""
 
 
 Links = Iterable[tuple[K, bool]]
@@ -70,15 +72,19 @@ def draw(
         graph.edge(*((child, parent) if direction == "from children" else (parent, child)), **style)
 
     for node in order:
-        graph.node(names[node], **_attributes(look(node)))
+        graph.node(names[node], **_attributes(own := look(node)))
+        tails = [f"{names[node]}:c{n}:c" for n, cell in enumerate(own.cells) if cell is None]
         children = list(islice(links(node), _MOST_LINKS + 1))
         is_cut = len(children) > _MOST_LINKS
         for child, is_negated in children[:_MOST_LINKS]:
             if child not in names and len(order) < MOST_NODES:
                 names[child] = f"n{len(order)}"
                 order.append(child)
-            if child in names:
-                link(names[node], names[child], style="dashed" if is_negated else "solid")
+            tail = tails.pop(0) if tails else names[node]
+            if child in names and own.cells:
+                link(tail, names[child], tailclip="false", dir="both", arrowtail="dot")
+            elif child in names:
+                link(tail, names[child], style="dashed" if is_negated else "solid")
             is_cut |= child not in names
         if is_cut:
             graph.node(more := f"{names[node]}_more", "...", shape="plain")
@@ -90,6 +96,15 @@ def draw(
 
 def _attributes(look: Look) -> dict[str, str]:
     style = {"style": "filled", "fillcolor": "#fdf0c4" if look.is_marked else "white"}
+    if look.cells:
+        cells = (
+            f'<td port="c{n}" width="20" height="20">{_text(cell or "")}</td>'
+            for n, cell in enumerate(look.cells)
+        )
+        table = (
+            f'<table border="0" cellborder="1" cellspacing="0"><tr>{"".join(cells)}</tr></table>'
+        )
+        return {"label": f"<{table}>", "shape": "plain"}
     if not look.bars:
         small = {"width": "0.2", "height": "0.2", "margin": "0.06,0.03"}
         return {

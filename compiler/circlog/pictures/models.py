@@ -2,12 +2,20 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice, product
+from typing import TYPE_CHECKING
 
 from circlog.pictures.graph import Links, Look, Picture, draw
 from circlog_ir.circuit.circuit import ONE, Block, Circuit
 from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.ground.program import TRUE, Body, GroundProgram, atom_of
 from circlog_ir.terms.printer import brief
+
+if TYPE_CHECKING:
+    from circlog.backends.sdd.drawing import Diagram
+
+Part = str | int | tuple[int, int]
+"""Of an SDD: a goal, a node, or an element."""
 
 
 def ground_picture(program: GroundProgram) -> Picture:
@@ -66,15 +74,42 @@ def network_picture(
     )
 
 
-def vtree_picture(model: CompiledModel) -> Picture:
-    vtree, leaves = model.vtree, model.vtree.leaf_count
-    return draw(
-        [vtree.root] if leaves else [],
-        lambda node: Look(model.variables[node].name) if node < leaves else Look("", "point"),
-        lambda node: (
-            [(child, False) for child in vtree.joins[node - leaves]] if node >= leaves else []
-        ),
-    )
+def vtree_picture(vtree: Vtree, names: Sequence[str]) -> Picture:
+    def links(node: int) -> Links[int]:
+        children = vtree.joins[node - len(names)] if node >= len(names) else ()
+        return [(child, False) for child in children]
+
+    def look(node: int) -> Look:
+        return (
+            Look(names[node], is_marked=True) if node < len(names) else Look(f"v{node}", "circle")
+        )
+
+    return draw([vtree.root] if names else [], look, links)
+
+
+def sdd_picture(diagram: "Diagram") -> Picture:
+    """A decision is a circle with its node of the vtree, over a box for each prime and its sub."""
+
+    def look(node: Part) -> Look:
+        if isinstance(node, tuple):
+            return Look("", cells=[diagram.terminals.get(half) for half in node])
+        if isinstance(node, str):
+            return Look(node, is_marked=True)
+        if node in diagram.terminals:
+            return Look(diagram.terminals[node])
+        return Look(f"v{diagram.decisions[node][0]}", "circle")
+
+    def links(node: Part) -> Links[Part]:
+        parts: Sequence[Part]
+        if isinstance(node, tuple):
+            parts = [half for half in node if half in diagram.decisions]
+        elif isinstance(node, str):
+            parts = [diagram.roots[node]]
+        else:
+            parts = diagram.decisions[node][1] if node in diagram.decisions else ()
+        return [(part, False) for part in parts]
+
+    return draw(list[Part](diagram.roots), look, links)
 
 
 def circuit_picture(model: CompiledModel) -> Picture:
@@ -99,7 +134,9 @@ def circuit_picture(model: CompiledModel) -> Picture:
     def look(node: int | tuple[int, int]) -> Look:
         if isinstance(node, tuple):
             return Look("*", "circle")
-        return inputs[node] if node < len(inputs) else Look("+", "circle")
+        if node < len(inputs):
+            return inputs[node]
+        return Look("+", "circle") if next(_terms(circuit, node), None) else Look("0")
 
     def links(node: int | tuple[int, int]) -> Links[int | tuple[int, int]]:
         parts = node if isinstance(node, tuple) else map(factors, _terms(circuit, node))

@@ -10,6 +10,7 @@ from typing import Any
 
 from circlog.backends.sdd.flatten import flatten, normalize
 from circlog.backends.sdd.job import Job, TooLargeError, UndefinedError
+from circlog.backends.sdd.listing import list_nodes
 from circlog.backends.sdd.race import race
 from circlog.backends.sdd.vtrees import Layout, layouts
 from circlog_ir.circuit.builder import CircuitBuilder
@@ -51,7 +52,11 @@ def decompose(fields: Any, joins: list[tuple[int, int]], most_elements: int) -> 
     return normalize(winner.manager, vtree, winner.roots[0])
 
 
-TASKS: dict[str, Callable[..., Any]] = {"compile_jobs": compile_jobs, "decompose": decompose}
+TASKS: dict[str, Callable[..., Any]] = {
+    "compile_jobs": compile_jobs,
+    "decompose": decompose,
+    "list_nodes": list_nodes,
+}
 
 
 def main(megabytes: int, lifeline: int) -> None:
