@@ -4,10 +4,11 @@ import itertools
 import json
 import math
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import circlog
@@ -15,6 +16,7 @@ from circlog.cli import main
 from frequencies import check_frequencies
 from support import close
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 FLOOR = 1e-4
 """Enumeration leaves out lighter derivations, as there may be infinitely many."""
 
@@ -157,3 +159,86 @@ def test_derivatives_of_labels():
     model = circlog.compile("1 : s(X) :- p(X), p(X). 0.3 : p(a). 0.7 : p(b).\n", "slp")
     slope = 2 * 0.3 * 0.7 / (0.3**2 + 0.7**2) ** 2
     assert [entry.derivative for entry in model.sensitivity("s(a)")] == close([slope, -slope])
+
+
+@settings(max_examples=25)
+@given(grammars())
+def test_parses_of_a_sentence_and_sentences_of_a_length(rules):
+    """Without empty rules and unit rules, a short sentence has few parses, and all are listed."""
+    rules = {
+        head: {body: p for body, p in own.items() if body and body not in (("s",), ("t",))}
+        for head, own in rules.items()
+    }
+    listed, model = [d for d in derivations(rules, ("s",)) if len(d[1]) == 3], as_grammar(rules)
+    assume(listed)
+    sentences, words = Counter(), listed[0][1]
+    for weight, own, _ in listed:
+        sentences[" ".join(own)] += weight
+    assume(
+        all(
+            model.probability(s) == close(sentences[" ".join(s)])
+            for s in itertools.product("ab", repeat=3)
+        )
+    )
+    shares = {sentence: weight / sentences.total() for sentence, weight in sentences.items()}
+    check_frequencies(model.sample(500, length=3, seed=0), shares)
+    trees = {tree: w / sentences[" ".join(words)] for w, own, (tree,) in listed if own == words}
+    check_frequencies(model.sample(500, given=list(words), seed=0), trees)
+
+
+def test_paths_of_a_sequence():
+    model, sequence = circlog.compile(EXAMPLES / "shell.lohmm"), "[vi(thesis), make(thesis)]"
+    shares = {f"[{','.join(e.states)}]": e.probability for e in model.explain(sequence, k=99)}
+    check_frequencies(model.sample(2000, given=sequence, seed=0), shares)
+
+
+def test_words_repeat_and_stand_in_longer_rules(kernel):
+    text = "S -> A 'b' [0.5] | A A [0.4]\nA -> 'a' [0.1] | 'b' [0.2] | 'a' [0.3] | 'c' [0]\n"
+    model = circlog.compile(text, "pcfg")
+    for _ in range(2):  # the second time, the walk is compiled too
+        found = model.explain("a b", k=9)
+        assert [parse.probability for parse in found] == close([0.15, 0.05, 0.024, 0.008])
+        assert (str(found[0].tree), str(found[2].tree)) == ("(S (A a) b)", "(S (A a) (A b))")
+        assert model.explain("c b") == model.explain("") == []
+
+
+ODD_GRAMMAR = """%start B
+A -> "it's" [0.5] | 'a\\ b' [1e-7]
+B -> A B [0.3] | [0.6] | B [0.1]
+"""
+ODD_HMM = """selection(at/2, 1, [a-1:0.25, 'B c':0.75]). selection(at/2, 2, [[]:1]).
+1 : start -> at(_, _).
+0.4 : at(X, _) -> at(_, X) emits X.  0.6 : at(X, _) -> at(X, x) emits (-).
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "query"),
+    [
+        ((EXAMPLES / "attachment.pcfg").read_text(), "pcfg", "owls hunt mice in barns"),
+        (ODD_GRAMMAR, "pcfg", "it's it's"),
+        ((EXAMPLES / "shell.lohmm").read_text(), "lohmm", "[vi(thesis), make(thesis)]"),
+        (ODD_HMM, "lohmm", "['B c', -, a-1]"),
+    ],
+    ids=["grammar", "odd grammar", "hmm", "odd hmm"],
+)
+def test_a_saved_circuit_has_its_rules(text, language, query, tmp_path):
+    model = circlog.compile(text, language, length=2)
+    model.save(tmp_path / "m.circuit")
+    saved = circlog.compile(tmp_path / "m.circuit")
+    assert saved.explain(query, k=3) == model.explain(query, k=3) != []
+    assert saved.sample(20, length=3, seed=0) == model.sample(20, length=3, seed=0)
+
+
+def test_a_saved_program_has_its_answers(tmp_path):
+    model = circlog.compile(
+        "1 : s(X) :- p(X), p(X).\n0.3 : p(a).\n0.7 : p(b).\n", "slp", goal="s(X)"
+    )
+    model.save(tmp_path / "m.circuit")
+    saved = circlog.compile(tmp_path / "m.circuit")
+    check_frequencies(saved.sample(2000, seed=0), {"s(a)": 9 / 58, "s(b)": 49 / 58})
+    slopes = [[entry.derivative for entry in one.sensitivity("s(a)")] for one in (saved, model)]
+    assert slopes[0] == close(slopes[1])
+    assert [entry.origin[-2:] for entry in model.sensitivity("s(a)")] == [":2", ":3"]
+    with pytest.raises(circlog.CirclogError, match="no clauses"):
+        saved.explain("s(a)")

@@ -1,8 +1,11 @@
 """Explanations, samples and derivatives of random networks and programs, against enumeration."""
 
+import csv
 import math
+import re
 from collections import Counter
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -15,6 +18,7 @@ import circlog_runtime
 from circlog.cli import main
 from formulas.test_against_tables import emission, formulas, joint, networks  # noqa: F401
 from frequencies import check_frequencies
+from programs.back_ends import force
 from support import close, compiled
 from worlds import programs, worlds
 
@@ -144,6 +148,106 @@ def test_samples_of_programs(forward, question):
     check_samples(circlog.sample(program.text(), 2000, **options), table, holds)
 
 
+@pytest.mark.parametrize("back_end", ["sdd", "arrays", "gathered", "blocks with zeros"])
+@settings(max_examples=15)
+@given(conditioned_programs())
+def test_a_trace_of_any_back_end_names_the_choices(back_end, monkeypatch, question):
+    program, table, text, holds = question
+    force(monkeypatch, back_end)
+    check_samples(compiled(program.text()).sample(1000, text, seed=2), table, holds)
+
+
+def test_samples_are_independent_of_their_neighbours(kernel):
+    """Those that take the same way are drawn together, which must leave no trace in their order."""
+    model = circlog.compile("examples/garden.bif")
+    worlds = [tuple(row.values()) for row in model.sample(20_000, seed=0).rows()]
+    shares = {tuple(e.assignment.values()): e.probability for e in model.explain(k=99)}
+    pairs = {(a, b): p * q for a, p in shares.items() for b, q in shares.items()}
+    check_frequencies(zip(worlds[::2], worlds[1::2]), pairs)
+    check_frequencies(zip(worlds, worlds[10_000:]), pairs)
+
+
+def test_only_the_evidence_and_a_basis_are_compiled():
+    """The joint states of the faces, their count of sixes and their total would not fit."""
+    narrow = circlog.Limits(sdd_size=20_000)
+    (best,) = circlog.explain("examples/dice.pl", "total(59), not face(4,6)", limits=narrow)
+    assert best.probability == close(1)
+    assert {"face(4,5)", "sixes(9)", "high"} < {
+        a for a, s in best.assignment.items() if s == "true"
+    }
+    samples = circlog.sample("examples/dice.pl", 900, given="total(59)", seed=0, limits=narrow)
+    assert set(samples["sixes(9)"]) == {"true"}
+    check_frequencies(samples["face(4,5)"], {"true": 0.1, "false": 0.9})
+
+
+def test_soft_evidence_and_starting_values():
+    text, options = "t(0.2)::a. b :- a.\n", {"given": {"b": [3, 1]}, "language": "problog"}
+    assert circlog.explain(text, **options)[0].probability == close(0.8 / 1.4)
+    for forward in False, True:
+        samples = circlog.sample(text, 3000, seed=0, forward=forward, **options)
+        check_frequencies(samples["a"], {"true": 0.6 / 1.4, "false": 0.8 / 1.4})
+    for verb in circlog.explain, circlog.sample:
+        with pytest.raises(circlog.CirclogError, match="no value yet"):
+            verb("t(_)::a.\n", language="problog")
+
+
+def test_a_combining_rule_is_sampled_forward():
+    samples = circlog.sample(NOISY, 3000, given="effect=no", seed=0, forward=True, language="blp")
+    assert sorted(samples) == ["cause(1)", "cause(2)", "cause(3)", "effect"]
+    check_frequencies(samples["cause(2)"], {"yes": 0.63 / 0.71, "no": 0.08 / 0.71})
+
+
+SWITCHED = """
+domain(kind/0, [p, q]). domain(size/0, real). domain(seen/0, real). domain(later/0, real).
+kind with [0.3, 0.7].
+size | kind with [normal(0, 1), normal(2, 2)].
+seen | size with normal(size, 1).
+later | kind, size with [normal(size, 1), normal(1 - size, 0.5)].
+"""
+
+
+def test_continuous_variables_against_their_closed_form():
+    weights = {"p": 0.3 * NormalDist(0, 2**0.5).pdf(1), "q": 0.7 * NormalDist(2, 5**0.5).pdf(1)}
+    shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
+    sizes = {"p": NormalDist(0.5, 0.5**0.5), "q": NormalDist(1.2, 0.8**0.5)}
+    model = circlog.compile(SWITCHED, "blp")
+    assert {e.assignment["kind"]: e.probability for e in model.explain("seen=1", k=2)} == close(
+        shares
+    )
+    samples = model.sample(8000, "seen=1", seed=0)
+    assert set(samples["seen"]) == {1}
+    cells = []
+    for row in samples.rows():
+        kind, size = row["kind"], row["size"]
+        later = NormalDist(size, 1) if kind == "p" else NormalDist(1 - size, 0.5)
+        cells.append((kind, int(4 * sizes[kind].cdf(size)), int(4 * later.cdf(row["later"]))))
+    quarters = [(kind, i, j) for kind in shares for i in range(4) for j in range(4)]
+    check_frequencies(cells, {cell: shares[cell[0]] / 16 for cell in quarters})
+
+
+def test_samples_as_a_frame_and_as_csv(tmp_path):
+    pytest.importorskip("pandas")
+    path = tmp_path / "m.pl"
+    path.write_text("0.5::p(a,'\"'). 0.5::q.")
+    samples = circlog.sample(path, 50, seed=0)
+    assert samples.frame().to_dict("records") == list(samples.rows())
+    arguments = ["sample", str(path), "-n", "50", "--seed", "0", "-o", str(tmp_path / "s.csv")]
+    CliRunner().invoke(main, arguments)
+    assert list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines())) == list(
+        samples.rows()
+    )
+
+
+def test_an_entry_of_a_network_names_its_own_line():
+    lines = Path("examples/garden.bif").read_text(encoding="utf-8").split("\n")
+    for entry in circlog.sensitivity("examples/garden.bif", "crop=good"):
+        line = lines[int(entry.origin.rpartition(":")[2]) - 1]
+        assert all(
+            word in line
+            for word in (f"{entry.value:g}", *re.findall(r"=(\w+)", entry.parameter)[1:])
+        )
+
+
 def test_evidence_far_below_the_smallest_float(kernel):
     facts = "1e-9::seen(N) :- between(1, 50, N). 0.25::coin. evidence(seen(_))."
     model = compiled(facts)
@@ -212,6 +316,8 @@ def test_derivatives_of_a_program_name_their_lines():
         ("sprinkler.pl", "cases.examples", []),
         ("sprinkler.pl", "cases.csv", []),
         ("blood.blp", "cases.examples", []),
+        ("machine.blp", "cases.examples", ["--given", "heat(2)=66"]),
+        ("machine.blp", "cases.csv", ["--given", "heat(2)=66"]),
         ("attachment.pcfg", "cases.txt", []),
         ("shell.lohmm", "cases.txt", ["--length", "4"]),
         ("agreement.slp", "cases.txt", ["--goal", "sentence(S,[])"]),
@@ -222,7 +328,7 @@ def test_learn_reads_what_sample_writes(model, data, options, tmp_path):
     assert (
         run(main, ["sample", model, "-n", "9", "--seed", "0", "-o", data, *options]).exit_code == 0
     )
-    assert -math.inf < circlog.learn(model, data, iterations=1).log_likelihood < 0
+    assert math.isfinite(circlog.learn(model, data, iterations=1).log_likelihood)
 
 
 @pytest.mark.parametrize(
@@ -239,6 +345,10 @@ def test_learn_reads_what_sample_writes(model, data, options, tmp_path):
         ("sample garden.bif --given false", "impossible"),
         ("sample garden.bif --given false --forward --limit steps=99", "too rare"),
         ("sample agreement.slp", "--goal"),
+        ("sample attachment.pcfg --given owls --length 1", "not both"),
+        ("sample attachment.pcfg --given owls --given mice", "one sequence"),
+        ("sample attachment.pcfg --length 0", "nothing to sample"),
+        ("sensitivity machine.blp state(1)=worn --given heat(1)=60", "continuous"),
         ("sample agreement.slp --goal sentence([],[])", "nothing to sample"),
         ("sample shell.lohmm", "--length"),
         ("sample tracking.blp --forward", "continuous"),

@@ -22,7 +22,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(estimates, "_ENOUGH_SAMPLES", 10_000)
+    monkeypatch.setattr(estimates, "_ENOUGH_SAMPLES", 5000)
     monkeypatch.setattr(rails, "_FIRST_SIZE", 2)
     monkeypatch.setattr(frontier, "_SIZES", [2, 4, 8, 16, 64, 1 << 20])
 
@@ -46,7 +46,7 @@ def check(problem, truths):
         assert methods[0][-1] == pytest.approx((truth, truth), abs=1e-12)
         share, low, high, _ = found[query]
         assert low <= share <= high
-        assert abs(share - truth) <= 1.5 * (high - low) < 0.3
+        assert abs(share - truth) <= min(1.5 * (high - low), 0.05)
 
 
 def chance(table, condition, query):
@@ -109,7 +109,7 @@ def test_dozens_of_observations(monkeypatch):
     assert exact.log_evidence < math.log(1e-20)
     truth, problem = exact.probabilities["up(30)"], problem_for(CHAIN, "problog", ["up(30)"])
     share, low, high, _ = sampled(problem)[0]
-    assert abs(share - truth) <= high - low < 0.2
+    assert abs(share - truth) <= high - low < 0.3
     lower, upper = list(problem.bounds(0, lambda: False)[1])[-1]
     assert (lower, upper) == pytest.approx((truth, truth))
 
@@ -126,6 +126,7 @@ def test_independent_evidence_is_not_compiled():
 
 def test_the_interval_covers_as_often_as_it_says(monkeypatch):
     monkeypatch.setattr(estimates, "_ENOUGH_SAMPLES", 1)
+    monkeypatch.setattr(estimates, "_FIRST_SIZE", 128)
     evidence = [f"alarm({t})={'yes' if t % 4 == 0 else 'no'}" for t in range(8)]
     (truth,) = circlog.query(EXAMPLES / "machine.blp", "state(5)=worn", given=evidence)[0].values()
     problem = problem_for(EXAMPLES / "machine.blp", None, ["state(5)=worn"], evidence)

@@ -1,5 +1,7 @@
 """Pictures, statistics and the shell."""
 
+import itertools
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -27,6 +29,9 @@ def run(command, example, *arguments, **options):
     [
         (["show", "alarm.pl"], "burglary?"),
         (["show", "alarm.pl", "--stage", "vtree"], "earthquake"),
+        (["show", "alarm.pl", "--stage", "sdd"], "+earthquake</td>"),
+        (["show", "alarm.pl", "--stage", "sdd-vtree"], "alarm#2"),
+        (["show", "attachment.pcfg", "--length", "3"], "word(2)=hunt"),
         (["show", "garden.bif", "--given", "crop=poor"], ">0.63<"),
         (["show", "garden.bif", "--stage", "circuit"], "0.35 soil=clay"),
         (["show", "blood.blp", "--given", "bt(kim)=ab"], "bt(kim)"),
@@ -82,3 +87,34 @@ def test_notebook_tables_keep_names_as_text():
     model = circlog.compile("0.25::'<i>'. query('<i>').\n", "problog")
     for shown in model, model.query():
         assert ElementTree.fromstring(shown._repr_html_()).find("tr/td").text == "'<i>'"
+
+
+def test_every_kind_of_result_is_a_table_in_a_notebook():
+    garden, grammar = EXAMPLES / "garden.bif", EXAMPLES / "attachment.pcfg"
+    for result, rows in [
+        (circlog.explain(garden, k=2), 2),
+        (circlog.sample(garden, 3), 3),
+        (circlog.sensitivity(garden, "soil=clay"), 2),
+        (circlog.approximate(garden, "soil"), 2),
+        (circlog.explain(grammar, "owls hunt mice"), 1),
+        (circlog.query(grammar, "owls hunt mice"), 1),
+    ]:
+        assert len(ElementTree.fromstring(result._repr_html_()).findall("tr")) >= 1 + rows
+
+
+def test_the_sdd_that_is_shown_means_the_goal():
+    text = "0.2::a; 0.3::b; 0.1::c. 0.5::d. 0.5::e. q :- (a ; c), d. q :- \\+ b, \\+ e. query(q).\n"
+    lines = str(circlog.show(text, "sdd", language="problog")).splitlines()
+    nodes = {line.split()[0]: line.partition(" = ")[2] for line in lines}
+
+    def holds(name, world):
+        if name not in nodes:
+            heads = re.findall(r"\w+", name)
+            return name.startswith("\\+") != bool({"true", *world}.intersection(heads))
+        elements = re.findall(r"\[(.*?), (.*?)\]", nodes[name]) or [("true", nodes[name])]
+        (sub,) = [sub for prime, sub in elements if holds(prime, world)]  # primes partition
+        return holds(sub, world)
+
+    for world in map(set, itertools.product("abc-", "d-", "e-")):
+        expected = bool(world & {"a", "c"} and "d" in world) or not world & {"b", "e"}
+        assert holds("q", world) == expected

@@ -65,3 +65,34 @@ def test_names_in_a_disjunction():
     text = "p/2::a; (1-p)/(1+q)::b.\n"
     found = circlog.exact(text, "a", given="a or b", symbolic=True, language="problog")
     assert sympy.simplify(found["a"] - p / 2 / (p / 2 + (1 - p) / (1 + q))) == 0
+
+
+def test_derivations():
+    grammar = "S -> S S [0.3] | 'a' [0.6]\n"
+    found = circlog.exact(grammar, "a a a", "a b", language="pcfg")
+    assert found == {"a a a": 2 * Fraction(3, 10) ** 2 * Fraction(6, 10) ** 3, "a b": 0}
+    program = "0.4 : s(X) :- p(X), p(X). 0.5 : s(c). 1/3 : p(a). 2/3 : p(b).\n"
+    weights = {"s(a)": Fraction(4, 90), "s(b)": Fraction(16, 90), "s(c)": Fraction(1, 2)}
+    shares = {atom: weight / sum(weights.values()) for atom, weight in weights.items()}
+    assert circlog.exact(program, "s(X)", "s(d)", language="slp") == shares | {"s(d)": 0}
+    hmm = "1 : start -> p. 0.1 : p -> p emits x. 0.2 : p -> q emits x. 1/3 : q -> q emits x.\n"
+    assert circlog.exact(hmm, "[x,x]", language="lohmm") == {
+        "[x,x]": Fraction(3, 100) + Fraction(1, 15)
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "query"),
+    [
+        ("S -> S [0.5] | 'a' [0.5]", "pcfg", "a"),
+        ("0.6 : t :- t, t.  0.4 : t.", "slp", "t"),
+        (
+            "0.5 : n(N, N). 0.5 : n(N, M) :- K is N + 1, n(K, M). 1 : s(M) :- n(0, M).",
+            "slp",
+            "s(1)",
+        ),
+    ],
+)
+def test_endless_derivations_are_refused(text, language, query):
+    with pytest.raises(circlog.CirclogError, match="no exact answer"):
+        circlog.exact(text + "\n", query, language=language)

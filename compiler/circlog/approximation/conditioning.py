@@ -2,7 +2,7 @@
 
 from math import fsum
 
-from circlog.analyses.dependencies import components
+from circlog.analyses.dependencies import components, is_cyclic
 from circlog.analyses.implied_evidence import implied_literals
 from circlog.sampling.choices import restricted
 from circlog_ir.errors import ImpossibleEvidenceError
@@ -11,24 +11,29 @@ from circlog_ir.ground.program import FALSE, TRUE, Choice, GroundProgram, Litera
 
 def conditioned(ground: GroundProgram) -> GroundProgram:
     """A program whose queries have the same answers. An observed choice needs no evidence, and an
-    observed atom is a constant to all that reads it, outside its own cycle."""
+    observed atom is a constant to all that reads it, outside its own cycle. That an atom is false
+    is a separate observation of each of its bodies."""
     rules = ground.rules
     known = implied_literals(rules, ground.literals_of(ground.evidence))
     if FALSE in known or any(~literal in known for literal in known):
         raise ImpossibleEvidenceError
     result = ground.with_rules({}, {})
+    result.names = ground.names.copy()
     result.choices = [_given(choice, known) for choice in ground.choices]
     constants = dict.fromkeys(known, TRUE) | {~literal: FALSE for literal in known}
-    observed = sorted((literal for literal in known if atom_of(literal) in rules), key=atom_of)
-    queries = [ground.exposed[goal] for goal in ground.queries]
-    for members in components(rules, [*observed, *queries]):
+    queries, observed = [ground.exposed[goal] for goal in ground.queries], list[Literal]()
+    for members in components(rules, [*sorted(known), *queries]):
         inside = set(members)
 
         def settled(literal: Literal, inside: set[int] = inside) -> Literal:
             return literal if atom_of(literal) in inside else constants.get(literal, literal)
 
         for atom in members:
-            result.rules[atom] = [tuple(map(settled, body)) for body in rules[atom]]
+            result.rules[atom] = bodies = [tuple(map(settled, body)) for body in rules[atom]]
+            if ~atom in known and not is_cyclic(rules, members):
+                observed += (~result.add_atom(ground.names[atom], [body]) for body in bodies)
+            else:
+                observed += known & {atom, ~atom}
     result = restricted(result, observed, [constants.get(query, query) for query in queries])
     if FALSE in result.literals_of(result.evidence):
         raise ImpossibleEvidenceError

@@ -17,8 +17,9 @@ Floats = NDArray[np.float64]
 
 _Z = 1.959963984540054  # 95% of a normal distribution is within this many deviations
 _POPULATIONS = 16
-_FIRST_SIZE, _LARGEST_SIZE, _MOST_CELLS = 128, 2048, 1 << 27
+_FIRST_SIZE, _LARGEST_SIZE, _MOST_CELLS = 512, 4096, 1 << 27
 _ENOUGH_SAMPLES = 10**7
+_NO_VARIANCE = 1e-24
 _FEWEST_POPULATIONS = 4  # that carry the weight; the spread of fewer says nothing
 
 
@@ -59,10 +60,11 @@ def _runs(group: Group, random: np.random.Generator, deadline: float) -> list[_R
     def is_late() -> bool:
         return time.monotonic() >= deadline
 
+    early = (3 * time.monotonic() + deadline) / 4
+    group.prepare(lambda: time.monotonic() >= early)
     while True:
         start = time.monotonic()
-        particles = group.particles(_POPULATIONS * size, random, is_late)
-        if run := _run(particles, size, random, is_late):
+        if run := _run(group.particles(_POPULATIONS * size, random), size, random, is_late):
             runs.append(run)
         tried += _POPULATIONS * size
         room = (deadline - time.monotonic()) / max(time.monotonic() - start, 1e-9)
@@ -88,7 +90,7 @@ def _run(
         particles.move(True, is_late)
     totals, weights = _normalised(logs)
     shares = [(weights * hits.reshape(logs.shape)).sum(axis=1) for hits in particles.hits()]
-    worth = 1 / np.square(_normalised(logs.reshape(1, -1))[1]).sum()
+    worth = 1 / float(np.square(_normalised(logs.reshape(1, -1))[1]).sum())
     return _Run(totals, np.array(shares), worth, is_resampled)
 
 
@@ -112,21 +114,21 @@ def _pooled(runs: list[_Run]) -> list[Estimate]:
     """Wilson's interval, for as many samples as would have the variance that was seen."""
     (weights,) = _normalised(np.concatenate([run.logs for run in runs])[None])[1]
     shares = np.concatenate([run.shares for run in runs], axis=1)
-    means, populations = np.minimum(shares @ weights, 1), 1 / np.square(weights).sum()
+    means, populations = np.minimum(shares @ weights, 1), 1 / float(np.square(weights).sum())
     if round(populations) < _FEWEST_POPULATIONS:
         return [Estimate(mean, 0.0, 1.0, 1) for mean in means.tolist()]
-    variances = np.square((shares - means[:, None]) * weights).sum(axis=1) / (1 - 1 / populations)
     most = sum(run.worth for run in runs)
-    # If all agree, copies of a few particles may be why.
+    # Where all particles agree, it may be because they are copies of a few.
     unanimous = populations if any(run.is_resampled for run in runs) else most
     found = []
-    for mean, variance, own in zip(means.tolist(), variances.tolist(), shares):
-        count = (
-            min(most, mean * (1 - mean) / variance)
-            if np.ptp(own[weights > 0]) > 1e-12 and variance
-            else unanimous
-        )
-        found.append(Estimate(mean, *_wilson(mean, count, _student(populations - 1)), round(count)))
+    for mean, own in zip(means.tolist(), shares):
+        parts = np.square((own - mean) * weights)
+        count, degrees = unanimous, populations - 1
+        if (variance := float(parts.sum()) * populations / degrees) > _NO_VARIANCE * mean**2:
+            count = min(most, mean * (1 - mean) / variance)
+            # A variance that few populations account for, as a rare event's is, is less certain.
+            degrees = min(degrees, 3 / float(np.square(parts / parts.sum()).sum()) - 2)
+        found.append(Estimate(mean, *_wilson(mean, count, _student(degrees)), max(1, round(count))))
     return found
 
 

@@ -54,7 +54,10 @@ class _Group:
         )
         self.others = list(tables.parents_first(self.asked, tables.informed))
 
-    def particles(self, size: int, random: np.random.Generator, is_late: IsLate) -> "_Particles":
+    def prepare(self, is_late: IsLate) -> None:
+        """The tables are all that they need."""
+
+    def particles(self, size: int, random: np.random.Generator) -> "_Particles":
         return _Particles(self, size, random)
 
 

@@ -33,7 +33,10 @@ class Group(Protocol):
     width: int
     """The values that one particle holds."""
 
-    def particles(self, size: int, random: np.random.Generator, is_late: IsLate) -> Particles: ...
+    def prepare(self, is_late: IsLate) -> None:
+        """Do whatever makes all particles better, while there is time."""
+
+    def particles(self, size: int, random: np.random.Generator) -> Particles: ...
 
 
 class Problem(Protocol):

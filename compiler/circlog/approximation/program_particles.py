@@ -34,18 +34,17 @@ class ProgramGroup:
             depths.update(dict.fromkeys(members, max(below, default=0) + len(members)))
         observed = ground.literals_of(ground.evidence)
         self.evidence = sorted(observed, key=lambda literal: depths.get(atom_of(literal), 0))
-        self._is_started = False
 
-    def particles(self, size: int, random: np.random.Generator, is_late: IsLate) -> "_Particles":
-        if not self._is_started:
-            self._is_started = True
-            with suppress(LimitError):
-                while self.exact < len(self.evidence) and not is_late():
-                    count = min(1 + 2 * self.exact, len(self.evidence))
-                    self.posterior = Posterior(self.ground, self.evidence[:count], self._limits)
-                    self.exact = count
-                    if not self.posterior.is_possible:
-                        raise ImpossibleEvidenceError
+    def prepare(self, is_late: IsLate) -> None:
+        with suppress(LimitError):
+            while self.exact < len(self.evidence) and not is_late():
+                count = min(1 + 2 * self.exact, len(self.evidence))
+                self.posterior = Posterior(self.ground, self.evidence[:count], self._limits)
+                self.exact = count
+                if not self.posterior.is_possible:
+                    raise ImpossibleEvidenceError
+
+    def particles(self, size: int, random: np.random.Generator) -> "_Particles":
         return _Particles(self, size, random)
 
 

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 from circlog.analyses.dependencies import parents
+from circlog.approximation.problems import Bounds
 from circlog.languages.problog.pipeline import infer
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, LimitError
@@ -24,14 +26,18 @@ _GROWTH = 1.5
 
 def rail_bounds(
     program: GroundProgram, query: Literal, evidence: Body, limits: Limits
-) -> Iterator[tuple[float, float]]:
+) -> Iterator[Bounds]:
     """A pair after each step, until they are exact or no more atoms can be taken in."""
     order = _by_distance(program, (query, *evidence))
     lower, upper, solved, refused = 0.0, 1.0, 0, math.inf
     while solved < len(order) and refused - solved > 1 + solved // 50:
         size = int(min(max(_FIRST_SIZE, solved * _GROWTH), (solved + refused) / 2, len(order)))
         try:
-            low, high = _Rails(program, order[:size], limits).bounds(query, evidence)
+            rails, logs = _Rails(program, order[:size], limits), []
+            for literal, side in product((query, ~query) if evidence else (query,), (0, 1)):
+                logs.append(rails.log_probability((literal, *evidence), side))
+                yield min(lower, upper), upper  # each may be slow, so the caller may stop between
+            low, high = _conditional(*logs) if evidence else map(math.exp, logs)
             lower, upper, solved = max(lower, low), min(upper, high), size
         except LimitError:
             refused = size
@@ -73,20 +79,11 @@ class _Rails:
             for side, rail in enumerate(self._rails[atom]):
                 self._program.rules[rail] += (self._body(b, side) for b in program.rules[atom])
 
-    def bounds(self, query: Literal, evidence: Body) -> tuple[float, float]:
-        least, most = (self._log_probability((query, *evidence), side) for side in (0, 1))
-        if not evidence:
-            return math.exp(least), math.exp(most)
-        least_not, most_not = (self._log_probability((~query, *evidence), side) for side in (0, 1))
-        if most == most_not == -math.inf:
-            raise ImpossibleEvidenceError
-        return _share(least, most_not, 1.0 * (most_not == -math.inf)), _share(most, least_not, 0.0)
-
     def _body(self, body: Body, side: int) -> Body:
         rails = (self._rails.get(atom_of(literal), (FALSE, TRUE)) for literal in body)
         return tuple([r[side] if literal >= 0 else ~r[1 - side] for literal, r in zip(body, rails)])
 
-    def _log_probability(self, body: Body, side: int) -> float:
+    def log_probability(self, body: Body, side: int) -> float:
         asking = self._program.asking()
         asking.exposed = {"goal": asking.add_atom("goal", [self._body(body, side)])}
         asking.evidence = [Observation("goal", True, None)]
@@ -94,6 +91,13 @@ class _Rails:
             return infer(asking, self._limits)[1]
         except ImpossibleEvidenceError:
             return -math.inf
+
+
+def _conditional(least: float, most: float, least_not: float, most_not: float) -> Bounds:
+    """From the logarithms of the bounds on the evidence with the query, and with its negation."""
+    if most == most_not == -math.inf:
+        raise ImpossibleEvidenceError
+    return _share(least, most_not, 1.0 * (most_not == -math.inf)), _share(most, least_not, 0.0)
 
 
 def _share(log_own: float, log_other: float, if_neither: float) -> float:
