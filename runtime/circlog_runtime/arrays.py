@@ -70,8 +70,8 @@ class ArrayCircuit:
     ) -> Batch:
         """Each argument has a row for each case, or one row for all. A likelihood is 0 for a
         state that is excluded, 1 for one that is not, or any weight for soft evidence."""
-        if (dtype := np.dtype(dtype)) not in _PRECISIONS:
-            raise CirclogError(f"the dtype must be float64 or float32, not {dtype}")
+        if dtype is not np.float64 and np.dtype(dtype) not in _PRECISIONS:
+            raise CirclogError(f"the dtype must be float64 or float32, not {np.dtype(dtype)}")
         states, count = len(self.states), len(self.parameters)
         soft = self._nothing if likelihoods is None else _rows(likelihoods, states, "likelihoods")
         numbers = None if parameters is None else _rows(parameters, count, "parameters")
@@ -113,7 +113,7 @@ class ArrayCircuit:
         np.subtract(logs, totals, out=logs, where=logs > -np.inf)
 
 
-def _empty(cases: int, states: int, parameters: int, dtype: np.dtype[Any]) -> Batch:
+def _empty(cases: int, states: int, parameters: int, dtype: DTypeLike) -> Batch:
     logs = np.empty(cases, dtype)
     return Batch(logs, np.empty((cases, states), dtype), np.empty((cases, parameters), dtype))
 

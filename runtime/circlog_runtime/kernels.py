@@ -84,14 +84,15 @@ def _forward_runs(steps: Steps, values: Numbers, first: int, last: int) -> None:
             continue
         while start < end:
             sum0, sum1, sum2, sum3 = _terms(values, lefts, rights, start)
-            for product in range(start + TILE, start + TILE * terms, TILE):
-                term0, term1, term2, term3 = _terms(values, lefts, rights, product)
+            stop = start + TILE * terms
+            while (start := start + TILE) < stop:
+                term0, term1, term2, term3 = _terms(values, lefts, rights, start)
                 sum0, sum1, sum2, sum3 = sum0 + term0, sum1 + term1, sum2 + term2, sum3 + term3
             _add(values, targets[at], sum0)
             _add(values, targets[at + 1], sum1)
             _add(values, targets[at + 2], sum2)
             _add(values, targets[at + 3], sum3)
-            at, start = at + TILE, start + TILE * terms
+            at += TILE
 
 
 def _backward_runs(steps: Steps, values: Numbers, adjoints: Numbers, first: int, last: int) -> None:
@@ -108,12 +109,13 @@ def _backward_runs(steps: Steps, values: Numbers, adjoints: Numbers, first: int,
         while start < end:
             adjoint0, adjoint1 = adjoints[targets[at]], adjoints[targets[at + 1]]
             adjoint2, adjoint3 = adjoints[targets[at + 2]], adjoints[targets[at + 3]]
-            for product in range(start, start + TILE * terms, TILE):
-                _pass_on(values, adjoints, adjoint0, lefts[product], rights[product])
-                _pass_on(values, adjoints, adjoint1, lefts[product + 1], rights[product + 1])
-                _pass_on(values, adjoints, adjoint2, lefts[product + 2], rights[product + 2])
-                _pass_on(values, adjoints, adjoint3, lefts[product + 3], rights[product + 3])
-            at, start = at + TILE, start + TILE * terms
+            at, stop = at + TILE, start + TILE * terms
+            while start < stop:
+                _pass_on(values, adjoints, adjoint0, lefts[start], rights[start])
+                _pass_on(values, adjoints, adjoint1, lefts[start + 1], rights[start + 1])
+                _pass_on(values, adjoints, adjoint2, lefts[start + 2], rights[start + 2])
+                _pass_on(values, adjoints, adjoint3, lefts[start + 3], rights[start + 3])
+                start += TILE
 
 
 def _run(row: Any, at: int) -> tuple[int, int, int, int]:
@@ -134,8 +136,9 @@ def _add(values: Numbers, node: int, term: Any) -> None:
 
 
 def _pass_on(values: Numbers, adjoints: Numbers, adjoint: Any, left: int, right: int) -> None:
-    _add(adjoints, left, adjoint * values[right])
-    _add(adjoints, right, adjoint * values[left])
+    by_left, by_right = adjoint * values[right], adjoint * values[left]
+    _add(adjoints, left, by_left)
+    _add(adjoints, right, by_right)
 
 
 def _contract(

@@ -67,8 +67,9 @@ class NativeCircuit:
         self._code = np.array([part.ctypes.data for part in self._arrays], np.intp)
         self._mask = np.ones(circuit.indicator_count, bool)
         self._mask[: len(allowed)] = allowed
-        self._work = circuit.size + circuit.node_count
-        self._cases_per_call = _whole_packs(_PRODUCTS_PER_CALL // self._work + 1)
+        work = circuit.size + circuit.node_count
+        self._cases_per_call = _whole_packs(_PRODUCTS_PER_CALL // work + 1)
+        self._cases_worth_a_thread = _whole_packs(_PRODUCTS_WORTH_A_THREAD // work + 1)
         self._workspaces = _Workspaces()
         self.replace_parameters(parameters)
 
@@ -97,9 +98,11 @@ class NativeCircuit:
         for the arrays' shapes."""
         by_case = self._parameters if parameters is None else parameters, cases, *results
         count, rest = len(results[0]), (self._mask, as_shares)
+        if count == 1 and self._run(evaluator, _DOUBLE, by_case, rest):
+            return None  # what follows would take as long as a small circuit does
         is_single = count > _DOUBLE.lanes and results[0].itemsize == 4
         kinds = (_SINGLE, _DOUBLE, _WIDE) if is_single else (_DOUBLE, _WIDE)
-        threads = min(count // _DOUBLE.lanes, count * self._work // _PRODUCTS_WORTH_A_THREAD)
+        threads = count // self._cases_worth_a_thread
         if threads < 2 or (threads := min(threads, cores())) < 2:
             return self._run_all(evaluator, kinds, by_case, rest)
         size = min(_whole_packs(count // threads), self._cases_per_call)
@@ -172,14 +175,14 @@ class NativeCircuit:
                 raise CirclogError("likelihoods and parameters must be finite and not negative")
 
     def _run(self, loop: _Loop, kind: _Kind, by_case: Sequence[Buffer], rest: Sequence[Any]) -> int:
-        _, _, nodes, root, *_ = self._circuit
+        nodes, root = self._circuit[2:4]
         lanes = _lanes(len(by_case[2]), nodes, kind)
         space = self._workspaces.by_kind.get((kind, lanes))
         if space is None:
             space = self._workspaces.by_kind[kind, lanes] = _Workspace(nodes, kind, lanes)
         is_loaded, space.holds = space.holds is by_case[0], None
-        buffers = is_loaded, space.values, space.adjoints
-        done = loop(lanes, kind.wide)(self._code, root, *buffers, *by_case, *rest)
+        run = loop(lanes, kind.wide)
+        done = run(self._code, root, is_loaded, space.values, space.adjoints, *by_case, *rest)
         if by_case[0] is self._parameters and (done or is_loaded):
             space.holds = self._parameters
         return done
@@ -194,8 +197,8 @@ def _whole_packs(cases: int) -> int:
 
 
 def _lanes(cases: int, nodes: int, kind: _Kind) -> int:
-    fits = nodes * 128 * (1 + kind.wide) <= _LARGEST_LANED_WORKSPACE
-    return kind.lanes if cases > 2 and fits else 1
+    is_laned = cases > 2 and nodes * 128 * (1 + kind.wide) <= _LARGEST_LANED_WORKSPACE
+    return kind.lanes if is_laned else 1
 
 
 def _aligned(length: int, dtype: type[np.floating]) -> Buffer:

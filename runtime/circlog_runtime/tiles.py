@@ -7,13 +7,13 @@ where they end.
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from circlog_ir.circuit.circuit import Circuit
 from circlog_runtime.kernels import TILE
 
 _PRODUCTS_PER_WINDOW = 1 << 18  # moving a sum further would take it away from its operands' cache
-_LONGEST_SUM = 64  # a longer one is cut into pieces that can share a tile
 
 
 class Run(NamedTuple):
@@ -26,20 +26,34 @@ class Run(NamedTuple):
 
 
 def runs_of(circuit: Circuit, stretch: slice) -> Iterator[Run]:
-    loose: list[int] = []
-    for start in range(stretch.start, stretch.stop, _PRODUCTS_PER_WINDOW):
-        window = range(start, min(start + _PRODUCTS_PER_WINDOW, stretch.stop))
-        for terms, sums in _alike(circuit, window):
-            tiles = list(zip(*[iter(sums)] * TILE))
-            if tiles:
-                if loose:
-                    yield Run(0, loose, loose)
-                products = [first + n for tile in tiles for n in range(terms) for first in tile]
-                yield Run(terms, sums[: TILE * len(tiles)], products)
-                loose = []
-            loose += (first + n for first in sums[TILE * len(tiles) :] for n in range(terms))
-    if loose:
-        yield Run(0, loose, loose)
+    """Loose runs that follow each other are one."""
+    starts = range(stretch.start, stretch.stop, _PRODUCTS_PER_WINDOW)
+    windows = (range(start, min(start + _PRODUCTS_PER_WINDOW, stretch.stop)) for start in starts)
+    groups = (group for window in windows for group in _alike(circuit, window))
+    for terms, runs in groupby((run for group in groups for run in _tiled(*group)), itemgetter(0)):
+        if terms:
+            yield from runs
+        else:
+            products = [product for run in runs for product in run.products]
+            yield Run(0, products, products)
+
+
+def _tiled(terms: int, sums: list[int]) -> Iterator[Run]:
+    """A long sum that is left over is cut into pieces, which make a tile by themselves."""
+    whole = len(sums) - len(sums) % TILE
+    piece = terms // TILE if terms >= 2 * TILE else 0
+    if whole:
+        yield _tiles(terms, sums[:whole])
+    if spare := sums[whole:]:
+        if piece:
+            yield _tiles(piece, [first + n * piece for first in spare for n in range(TILE)])
+        if rest := [first + n for n in range(TILE * piece, terms) for first in spare]:
+            yield Run(0, rest, rest)
+
+
+def _tiles(terms: int, sums: list[int]) -> Run:
+    tiles = zip(*[iter(sums)] * TILE)
+    return Run(terms, sums, [first + n for tile in tiles for n in range(terms) for first in tile])
 
 
 def _alike(circuit: Circuit, window: range) -> Iterator[tuple[int, list[int]]]:
@@ -51,7 +65,6 @@ def _alike(circuit: Circuit, window: range) -> Iterator[tuple[int, list[int]]]:
         end = start + len(list(products))
         operands = *circuit.lefts[start:end], *circuit.rights[start:end]
         depths[target] = 1 + max([depths.get(operand, 0) for operand in operands])
-        for first in range(start, end, _LONGEST_SUM):
-            groups[depths[target], min(end - first, _LONGEST_SUM)].append(first)
+        groups[depths[target], end - start].append(start)
         start = end
     return ((terms, groups[depth, terms]) for depth, terms in sorted(groups))

@@ -113,7 +113,7 @@ def layered_circuits(draw):
     """Many sums of each depth and length, as tiles need."""
     builder = CircuitBuilder(1 + INPUTS)
     choose = draw(st.randoms(use_true_random=True))
-    for terms in draw(st.lists(st.sampled_from([1, 2, 3, 150]), min_size=1, max_size=3)):
+    for terms in draw(st.lists(st.sampled_from([1, 2, 3, 8, 31]), min_size=1, max_size=3)):
         nodes = range(builder.node_count)
         for _ in range(choose.randint(1, 11)):
             builder.new_sum([choose.choices(nodes, k=2) for _ in range(terms)])
