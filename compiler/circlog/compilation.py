@@ -6,7 +6,7 @@ from typing import TypeVar
 from circlog.formulas.answers import Event, Planner
 from circlog.formulas.questions import Condition, Expression, Given, given_parts, read_condition
 from circlog.formulas.vocabulary import vocabulary_of
-from circlog.frontend import Frontend
+from circlog.frontend import Compilable
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError
 from circlog_runtime.compiled import open_model
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 class Compilation:
     def __init__(
-        self, frontend: Frontend, expose: Sequence[str], own_evidence: bool, limits: Limits
+        self, frontend: Compilable, expose: Sequence[str], own_evidence: bool, limits: Limits
     ) -> None:
         self.frontend, self.own_evidence, self.limits = frontend, own_evidence, limits
         self._compile(list(expose))

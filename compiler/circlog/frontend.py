@@ -7,22 +7,24 @@ from circlog.formulas.questions import Expression, Question, Result
 from circlog_ir.circuit.model import CompiledModel
 
 
-class Frontend(Protocol):
-    """A model that has been read, but not yet compiled."""
-
-    stages: tuple[str, ...]
-    """What `show` can print besides the circuit, the most readable first."""
-
+class Compilable(Protocol):
     def compile(self, expose: Sequence[str]) -> CompiledModel:
         """A circuit for any evidence. Besides its own, a program exposes these goals."""
-
-    def answer(self, question: Question) -> Result | None:
-        """The answer, if compiling for this one question is a short cut to it."""
 
     def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
         """What `compile` could expose, so that these formulas can be asked."""
 
     def defines(self, name: str) -> bool:
         """Whether `compile` could expose an atom of this name."""
+
+
+class Frontend(Compilable, Protocol):
+    """A model that has been read, but not yet compiled."""
+
+    stages: tuple[str, ...]
+    """What `show` can print besides the circuit, the most readable first."""
+
+    def answer(self, question: Question) -> Result | None:
+        """The answer, if compiling for this one question is a short cut to it."""
 
     def show(self, stage: str) -> Iterator[str]: ...

@@ -93,14 +93,28 @@ def test_best_worlds_and_marginal_map(kernel, emission, question, data):  # noqa
     check_best(found, table, holds, 4)
 
 
-@settings(max_examples=100)
+@pytest.mark.parametrize("back_end", ["search", "tables", "sdd"])
+@settings(max_examples=40)
 @given(conditioned_programs(), st.data())
-def test_hidden_choices_are_summed_out(question, data):
+def test_hidden_choices_are_summed_out(back_end, monkeypatch, question, data):
     program, table, text, holds = question
+    if back_end == "search":
+        monkeypatch.setattr("circlog.explaining.programs.without_hidden_choices", lambda _: None)
+    elif back_end == "sdd":
+        force(monkeypatch, back_end)
     model = compiled(program.text())
     check_best(model.explain(text, k=5), table, holds, 5)
     over = data.draw(st.lists(st.sampled_from(program.atoms), min_size=1, unique=True))
     check_best(model.explain(text, over=over, k=3), table, holds, 3)
+
+
+def test_a_cycle_with_noisy_witnesses_needs_no_search(monkeypatch):
+    searched = circlog.explain(
+        "examples/smokers.pl", k=4, over=["stressed(_)", "influences(_,_)", "asthma(_)"]
+    )
+    monkeypatch.delattr("circlog_runtime.traces.marginal_map.MarginalMap")
+    found = circlog.explain("examples/smokers.pl", k=4)
+    assert [e.probability for e in found] == close([e.probability for e in searched])
 
 
 def test_a_combining_rule_is_summed_out():
@@ -338,7 +352,7 @@ def test_learn_reads_what_sample_writes(model, data, options, tmp_path):
         ("explain garden.bif false", "impossible"),
         ("explain garden.bif --goal a", "goal does not apply"),
         ("explain alarm.pl --over alarm;burglary", "expected a variable"),
-        ("explain smokers.pl --limit steps=3000", "steps limit"),
+        ("explain garden.bif --over soil --over crop --limit steps=9", "steps limit"),
         ("explain attachment.pcfg", "name a query"),
         ("explain attachment.pcfg owls --over a", "over does not apply"),
         ("explain tracking.blp", "continuous"),

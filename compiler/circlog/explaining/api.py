@@ -8,7 +8,7 @@ from circlog.compilation import Compilation
 from circlog.derivations.model import Derivation, DerivationModel, chosen
 from circlog.explaining.worlds import Worlds
 from circlog.formulas.questions import Expression, Given
-from circlog.frontend import Frontend
+from circlog.frontend import Compilable
 from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import load
 
@@ -56,7 +56,7 @@ def sensitivity(
 
 
 def worlds_of(
-    frontend: Frontend, own_evidence: bool, limits: Limits, compiled: Compilation | None = None
+    frontend: Compilable, own_evidence: bool, limits: Limits, compiled: Compilation | None = None
 ) -> Worlds:
     """`compiled` is a circuit that is already there, which serves all but a program."""
     from circlog.explaining.programs import ProgramWorlds

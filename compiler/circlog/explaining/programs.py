@@ -1,17 +1,22 @@
 """A program's worlds, whose atoms no one circuit need hold."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from circlog.compilation import Compilation
 from circlog.explaining.basis import Basis
+from circlog.explaining.local_sums import without_hidden_choices
 from circlog.explaining.worlds import Worlds
-from circlog.formulas.questions import Given
+from circlog.formulas.answers import Event
+from circlog.formulas.questions import Expression, Given
 from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.limits import Limits
 from circlog.sampling.programs import ProgramSampler
-from circlog_ir.circuit.model import TRUTH_VALUES, Variable
+from circlog_ir.circuit.model import TRUTH_VALUES, CompiledModel, Variable
+from circlog_ir.ground.program import GroundProgram
 from circlog_runtime.cases import Data
 from circlog_runtime.traces.explanations import Explanation, unobserved
 from circlog_runtime.traces.notebook import Listing
@@ -24,29 +29,77 @@ class ProgramWorlds(Worlds):
         super().__init__(frontend.without_queries(), own_evidence, limits)
         self._program = frontend
 
-    @cached_property
-    def _basis(self) -> Basis:
-        return Basis(*self._program.world(None, self._own_evidence))
-
     def sample(self, n: int, given: Given, seed: int | None) -> States:
         sampler = ProgramSampler(self._program, given, self._own_evidence, self._limits)
         return sampler.exactly(n, generator(n, seed))
 
     def complete(self, data: Data, given: Given) -> tuple[States, Any]:
-        states, logs = self._complete(self._basis.names, data, given)
-        return self._basis.extended(states), logs
+        worlds, names = self._serving(given)
+        states, logs = worlds.complete_over(names, data, given)
+        return self._world[0].extended(states), logs
 
     def _best_worlds(self, given: Given, k: int) -> list[Explanation]:
-        names = self._basis.names
-        best = self._best(names, given, k)
+        worlds, names = self._serving(given)
+        best, observed = worlds.best_over(names, given, k), worlds.observed(given)
         codes = np.array([[own[n] == "false" for n in names] for _, own in best], np.int8)
-        states = States([Variable(name, TRUTH_VALUES) for name in names], codes)
-        observed = self._observed(given)
+        states = self._world[0].extended(States([Variable(n, TRUTH_VALUES) for n in names], codes))
         return Listing(
             Explanation(log, {name: state for name, state in world.items() if name not in observed})
-            for (log, _), world in zip(best, self._basis.extended(states).rows())
+            for (log, _), world in zip(best, states.rows())
         )
 
-    def _observed(self, given: Given) -> set[str]:
-        names, (event, _) = self._compilation.circuit.names, self._compilation.evidence(given)
-        return set(names.numbers) - {names.variables[n].name for n in unobserved(names, event[1])}
+    def _serving(self, given: Given) -> tuple[Worlds, list[str]]:
+        """What to ask, and about which atoms. A search is bounded better by those in between."""
+        basis, whole = self._world
+        if whole:
+            return whole, basis.names
+        between = Basis(*self._program.world(given, self._own_evidence)).with_ancestors()
+        return self, list(dict.fromkeys([*basis.names, *filter(basis.shown.__contains__, between)]))
+
+    @cached_property
+    def _world(self) -> tuple[Basis, Worlds | None]:
+        basis = Basis(*self._program.world(None, self._own_evidence))
+        if without_hidden_choices(basis.ground) is None:
+            return basis, None
+        return basis, _WholeWorlds(self._program, basis, self._own_evidence, self._limits)
+
+
+class _Summed:
+    """A program that is compiled without its hidden choices, where that can be done."""
+
+    def __init__(self, program: ProgramFrontend, own_evidence: bool) -> None:
+        self._program, self._own_evidence = program.without_queries(), own_evidence
+        self.is_whole = False
+
+    def compile(self, expose: Sequence[str]) -> CompiledModel:
+        return self._program.compile_rewritten(expose, self._rewrite)
+
+    def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
+        return self._program.goals_in(expressions)
+
+    def defines(self, name: str) -> bool:
+        return self._program.defines(name)
+
+    def _rewrite(self, ground: GroundProgram) -> GroundProgram:
+        ground.evidence = ground.evidence if self._own_evidence else []
+        summed = without_hidden_choices(ground)
+        self.is_whole = summed is not None
+        return summed or ground
+
+
+class _WholeWorlds(Worlds):
+    """From circuits with no hidden choices, unless a question brings in atoms that have some."""
+
+    def __init__(
+        self, program: ProgramFrontend, basis: Basis, own_evidence: bool, limits: Limits
+    ) -> None:
+        self._summed = _Summed(program, own_evidence)
+        super().__init__(
+            self._summed, True, limits, Compilation(self._summed, basis.names, True, limits)
+        )
+        self._shown = basis.shown
+
+    def _has_a_trace_a_world(self, event: Event) -> bool:
+        names = self._compilation.circuit.names
+        left = (names.variables[number].name for number in unobserved(names, event.indicators))
+        return self._summed.is_whole and all(name in self._shown for name in left)

@@ -7,13 +7,13 @@ from typing import Any
 from circlog.compilation import Compilation
 from circlog.formulas.answers import Event
 from circlog.formulas.questions import Expression, Given, given_parts, read_formula, read_variables
-from circlog.frontend import Frontend
+from circlog.frontend import Compilable
 from circlog.limits import Limits
 from circlog_ir.formula.formula import all_of
 from circlog_runtime.cases import Data
 from circlog_runtime.compiled import posterior
 from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
-from circlog_runtime.traces.explanations import Explanation, complete, explain
+from circlog_runtime.traces.explanations import Explanation, complete, explain, unobserved
 from circlog_runtime.traces.samples import sample
 from circlog_runtime.traces.states import States
 
@@ -21,7 +21,7 @@ from circlog_runtime.traces.states import States
 class Worlds:
     def __init__(
         self,
-        frontend: Frontend,
+        frontend: Compilable,
         own_evidence: bool,
         limits: Limits,
         compiled: Compilation | None = None,
@@ -39,10 +39,10 @@ class Worlds:
         formulas, by_name = given_parts(given)
         conditions = [*([] if query is None else [query]), *formulas, *by_name]
         names = [over] if isinstance(over, str) else over
-        return self._best(names, conditions, k) if names else self._best_worlds(conditions, k)
+        return self.best_over(names, conditions, k) if names else self._best_worlds(conditions, k)
 
     def complete(self, data: Data, given: Given) -> tuple[States, Any]:
-        return self._complete(None, data, given)
+        return self.complete_over(None, data, given)
 
     def sample(self, n: int, given: Given, seed: int | None) -> States:
         compilation = self._compilation
@@ -75,19 +75,20 @@ class Worlds:
         return frontend.origins() if isinstance(frontend, NetworkFrontend) else ()
 
     def _best_worlds(self, given: Given, k: int) -> list[Explanation]:
-        return self._best(None, given, k)
+        return self.best_over(None, given, k)
 
-    def _best(self, names: Sequence[str] | None, given: Given, k: int) -> list[Explanation]:
+    def best_over(self, names: Sequence[str] | None, given: Given, k: int) -> list[Explanation]:
         compilation = self._compilation
 
         def work() -> list[Explanation]:
             event, by_name = compilation.evidence(given)
             over = None if names is None else self._variables(names)
-            return explain(compilation.circuit, *event, over, k, self._limits.steps, by_name)
+            steps, are_traces = self._limits.steps, self._has_a_trace_a_world(event)
+            return explain(compilation.circuit, *event, over, k, steps, by_name, are_traces)
 
         return compilation.exposing(work, names or (), given)
 
-    def _complete(
+    def complete_over(
         self, names: Sequence[str] | None, data: Data, given: Given
     ) -> tuple[States, Any]:
         compilation = self._compilation
@@ -98,7 +99,16 @@ class Worlds:
             return compilation.evidence(given)[0], over
 
         event, over = compilation.exposing(read, names or (), given, data)
-        return complete(compilation.circuit, *event, over, data, self._limits.steps)
+        options = self._limits.steps, self._has_a_trace_a_world(event)
+        return complete(compilation.circuit, *event, over, data, *options)
+
+    def observed(self, given: Given) -> set[str]:
+        names, (event, _) = self._compilation.circuit.names, self._compilation.evidence(given)
+        return set(names.numbers) - {names.variables[n].name for n in unobserved(names, event[1])}
+
+    def _has_a_trace_a_world(self, event: Event) -> bool:
+        """Whether that is known, beyond what the runtime can tell from the language."""
+        return False
 
     def _variables(self, names: Sequence[str]) -> list[int]:
         return read_variables(names, self._compilation.circuit.names, self._compilation.vocabulary)

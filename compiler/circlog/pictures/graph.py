@@ -41,7 +41,7 @@ class Picture:
         if format not in ("svg", "png", "pdf"):
             raise CirclogError("a picture's name ends in .svg, .png, .pdf or .dot")
         try:
-            return bytes(self._graph.pipe(format=format, quiet=True))
+            return bytes(graphviz.pipe("dot", format, self.render("dot"), quiet=True))
         except graphviz.ExecutableNotFound:
             raise CirclogError("this picture needs Graphviz's dot; a .dot file does not") from None
         except graphviz.CalledProcessError as error:

@@ -72,10 +72,12 @@ def explain(
     count: int,
     steps: int = SEARCH_STEPS,
     given: Sequence[Evidence] = (),
+    are_traces: bool = False,
 ) -> list[Explanation]:
     """With no variables chosen, over all the discrete ones that the indicators do not observe.
 
     `given` matters only for its measurements. The other continuous variables are integrated out.
+    `are_traces` promises that no two traces agree on the variables chosen.
     """
     check_count(count, 1)
     names = circuit.names
@@ -91,7 +93,9 @@ def explain(
     chosen = [possible[variable] for variable in over if len(possible[variable]) > 1]
     if not chosen:
         best: list[tuple[float, list[Node]]] = [(log_evidence, [])]
-    elif _has_a_trace_a_world(circuit) and len(chosen) == sum(len(own) > 1 for own in possible):
+    elif are_traces or (
+        _has_a_trace_a_world(circuit) and len(chosen) == sum(len(own) > 1 for own in possible)
+    ):
         best = _best_worlds(circuit, evaluator, indicators, count)
     else:
         from circlog_runtime.traces.marginal_map import MarginalMap
@@ -117,6 +121,7 @@ def complete(
     over: Sequence[int],
     data: "Data",
     steps: int = SEARCH_STEPS,
+    are_traces: bool = False,
 ) -> tuple["States", Any]:
     """Each case's most probable world, and an array of their logarithms given the cases.
 
@@ -134,7 +139,7 @@ def complete(
     for first, cases in chunks:
         rows = slice(first, first + len(cases))
         log_evidence = posteriors(evaluator, cases, first, marginals=False)[0]
-        if _has_a_trace_a_world(circuit):
+        if are_traces or _has_a_trace_a_world(circuit):
             logs[rows] = evaluator.maximise(cases, circuit.leaves, codes[rows]) - log_evidence
             continue
         for row, case in enumerate(cases.tolist(), first):

@@ -1,6 +1,6 @@
 """What the commands and the Python API can do with a program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from typing import Self
 
@@ -84,6 +84,13 @@ class ProgramFrontend:
         quiet = copy(self)
         quiet._exposes_queries = False
         return quiet
+
+    def compile_rewritten(
+        self, expose: Sequence[str], rewrite: Callable[[GroundProgram], GroundProgram]
+    ) -> CompiledModel:
+        grounder = self.grounded(expose)
+        ground = rewrite(simplify(self._valued(grounder)))
+        return compile_ground(ground, grounder.patterns, self._operators, self._limits)
 
     def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
         mentioned = MentionedGoals(self._operators)
