@@ -25,7 +25,7 @@ class Limits(NamedTuple):
     circuit_size: int = 10_000_000_000
     """Products in one pass over a circuit."""
     memory: int = 6_000
-    """Megabytes of address space for the process that builds SDDs."""
+    """Megabytes for a program's tables, or of address space for the process that builds SDDs."""
     term_depth: int = 200_000
     """Brackets and operators that may be open at once in source text."""
     term_size: int = 10_000_000

@@ -1,11 +1,13 @@
 """Making small programs take the paths that only large ones would."""
 
-from circlog.backends import ground_to_circuit
-from circlog.backends.elimination import supports
+from circlog.backends import assembly
+from circlog.backends.elimination import messages, supports
 from circlog.backends.sdd import batches
+from circlog.backends.sdd.job import TooLargeError
 from circlog.backends.tabular import (
     bulk_joins,
     compiler,
+    dense,
     factors,
     joins,
     lowering,
@@ -22,38 +24,39 @@ def _last_factorisation(*arguments):
 
 def _refusing_small_budgets(program, jobs, builder, limits):
     if limits.sdd_size < DEFAULT_LIMITS.sdd_size:
-        raise limits.exceeded("sdd_size", "forced")
+        raise TooLargeError(0, limits.sdd_size, [])
     return batches.compile_jobs(program, jobs, builder, limits)
 
 
-def _only_on_a_large_budget(self, most_pairs, compile=compiler.Tabulation.compile):
-    return compile(self, most_pairs) if most_pairs > 1_000_000 else None
+def _only_on_a_large_budget(self, effort, compile=compiler.Tabulation.compile):
+    return compile(self, effort) if effort > 1_000_000 else None
 
 
 _BULK = [(sparse, "_WORTH_NUMPY", -1), (sparse, "_FEW_STATES", 0), (recipes, "_FEW_PRODUCTS", 0)]
 _SPLIT = [
     (lowering, name, 0) for name in ("_FEW_ROWS", "_ROWS_PER_BODY", "_ROWS_PER_BODY_OF_GROUP")
 ]
-_BLOCKS = [(plans, "_PAIRS_TO_START_BLOCKS", -(10**6))]
+_FULL = [(plans, "_PAIRS_TO_START_FULL", -(10**6))]
+_BLOCKS = [*_FULL, (dense, "solve", lambda *_: None)]
 
 BACK_ENDS = {
     "sdd": [(compiler.Tabulator, "prepare", lambda *_: None)],
     "sdd after tables": [
         (compiler.Tabulation, "compile", lambda *_: None),
-        (ground_to_circuit, "_WORTH_A_TRY", 0),
+        (assembly, "_WORTH_A_TRY", 0),
     ],
     "tables after sdd": [
         (compiler.Tabulation, "compile", _only_on_a_large_budget),
-        (ground_to_circuit, "_WORTH_A_TRY", 0),
-        (ground_to_circuit, "compile_jobs", _refusing_small_budgets),
+        (assembly, "_WORTH_A_TRY", 0),
+        (assembly, "compile_jobs", _refusing_small_budgets),
     ],
     "arrays": [*_BULK, (bulk_joins, "_CHUNK", 3), (recipes, "_CHUNK", 3)],
-    "arrays of objects": [*_BULK, (joins, "_WORD_BITS", 0)],
+    "arrays of objects": [*_BULK, (joins, "WORD_BITS", 0)],
     "annealed": [
         (compiler, "_AT_ONCE", -1),
-        (plans, "_PAIRS_PER_TRIAL_FACTOR", 1),
-        (plans, "_SEARCH_SHARE", 1),
-        (plans, "_PAIRS_PER_ROTATION", 1),
+        (plans, "_SEARCH_SHARE", 0),
+        (plans, "_FEWEST_ROTATIONS", 30),
+        (plans, "_MOST_SEARCH", 20_000),
     ],
     "split": _SPLIT,
     "gathered": [
@@ -63,6 +66,8 @@ BACK_ENDS = {
     ],
     "blocks": _BLOCKS,
     "blocks with zeros": [*_BLOCKS, *_SPLIT, (supports, "_SMALL_STEP", 0)],
+    "numbers": _FULL,
+    "matrices": [*_FULL, *_SPLIT, (messages, "_SMALL_MATRICES", 0), (messages, "_RANGE", 6)],
 }
 
 

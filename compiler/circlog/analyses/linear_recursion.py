@@ -22,6 +22,11 @@ class Unwound(NamedTuple):
     """The other atoms. Each is true if links lead to it from TRUE."""
     links: list[Link]
 
+    @property
+    def is_undirected(self) -> bool:
+        inner = {link for link in self.links if link.source != TRUE}
+        return all((head, source, condition) in inner for source, head, condition in inner)
+
 
 def unwind(rules: Rules, roots: Iterable[Literal], fresh: Iterator[Atom]) -> Unwound | None:
     """Nothing, if a cycle passes through a negation or through two atoms of one body."""

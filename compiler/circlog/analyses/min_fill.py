@@ -5,12 +5,13 @@ from collections.abc import Mapping
 
 Graph = dict[int, set[int]]
 
-_HOPELESS = 150
 _GRAIN = 64  # weights become integers, so that the running sums are exact
 
 
-def min_fill_order(graph: Graph, weights: Mapping[int, float] | None = None) -> list[int]:
-    """Greedily take the vertex that adds fewest edges, for as long as that is worth finding out.
+def min_fill_order(
+    graph: Graph, weights: Mapping[int, float] | None = None, widest: int = 150
+) -> list[int]:
+    """Greedily take the vertex that adds fewest edges, until one has over `widest` neighbours.
 
     With weights, an edge counts as the product of the weights of its ends.
     """
@@ -22,7 +23,7 @@ def min_fill_order(graph: Graph, weights: Mapping[int, float] | None = None) -> 
         added, total, vertex = heapq.heappop(heap)
         if fill.get(vertex) != added or around[vertex] != total:
             continue
-        if len(fills.graph[vertex]) > _HOPELESS:
+        if len(fills.graph[vertex]) > widest:
             return order + sorted(fill, key=fill.__getitem__)
         order.append(vertex)
         for other in fills.eliminate(vertex):

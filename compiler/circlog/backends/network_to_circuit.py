@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from circlog.analyses.possible_states import possible_states
+from circlog.backends import APPROXIMATE
 from circlog.backends.elimination.emission import Emitter, Strided
 from circlog.backends.elimination.orders import best_tree
 from circlog.backends.elimination.steps import Axes, Step, step_for
@@ -109,9 +110,7 @@ def _leaves(
 
 
 def _check_size(network: Network, tree: ContractionTree, limits: Limits) -> None:
-    entries = sum(tree.size(tree.scopes[node]) for node in tree.children)
-    products = sum(map(tree.products, tree.children))
-    for field, needed in ("table_size", entries), ("circuit_size", products):
+    for field, needed in ("table_size", tree.entries()), ("circuit_size", tree.products()):
         if needed > getattr(limits, field):
             widest = max(tree.scopes, key=tree.size)
             names = [
@@ -120,4 +119,6 @@ def _check_size(network: Network, tree: ContractionTree, limits: Limits) -> None
             examples = f" ({', '.join(names[:5])}, ...)" if names else ""
             what = f"the network is too wide: it needs a table over {len(widest)} variables"
             digits = len(str(needed)) - 1
-            raise limits.exceeded(field, f"{what}{examples}, and about 10^{digits} in all")
+            error = limits.exceeded(field, f"{what}{examples}, and about 10^{digits} in all")
+            error.message += APPROXIMATE
+            raise error

@@ -5,7 +5,8 @@ from itertools import count
 from random import Random
 
 from circlog.analyses.elimination import Graph, graph_of, min_fill_order, sweep_order
-from circlog.backends.elimination.rotations import improve, is_worth_improving
+from circlog.backends.elimination.costs import Costing
+from circlog.backends.elimination.rotations import improved, moves_worth_making
 from circlog.backends.elimination.tree import ContractionTree, Scope, tree_for_order
 
 _PRODUCTS_PER_TRIAL_TABLE = 15_000
@@ -16,17 +17,16 @@ _MOST_TRIALS = 40
 def best_tree(scopes: Sequence[Scope], sizes: Sequence[int]) -> ContractionTree:
     """The search is seeded and counts its own work, so the result does not depend on timing."""
     trees = (tree_for_order(scopes, sizes, order) for order in _orders(graph_of(scopes), sizes))
-    best = next(trees)
-    least = best.cost()
+    best, costing = next(trees), Costing(sizes)
+    least = costing.total(best)
     for trial in range(1, min(_MOST_TRIALS, 200_000 // len(scopes) + 3)):
         if least < trial * _PRODUCTS_PER_TRIAL_TABLE * len(scopes):
             break
         tree = next(trees)
-        if (cost := tree.cost()) < least:
+        if (cost := costing.total(tree)) < least:
             best, least = tree, cost
-    if is_worth_improving(best, least):
-        improve(best, Random(0))
-    return best
+    moves = moves_worth_making(best, least)
+    return improved(best, costing, moves, Random(0)) if moves else best
 
 
 def _orders(graph: Graph, sizes: Sequence[int]) -> Iterator[list[int]]:

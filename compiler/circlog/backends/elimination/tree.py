@@ -4,12 +4,15 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from math import prod
+from math import inf, prod
 
 Scope = frozenset[int]
 
-_ENTRY_COST = 5  # storing an entry costs about as much as this many products
 _CROWD = 8
+
+
+class TooWideError(Exception):
+    pass
 
 
 class ContractionTree:
@@ -24,19 +27,20 @@ class ContractionTree:
     def size(self, scope: Iterable[int]) -> int:
         return prod(map(self.sizes.__getitem__, scope))
 
-    def products(self, node: int) -> int:
-        left, right = self.children[node]
-        return self.size(self.scopes[left] | self.scopes[right])
+    def products(self) -> int:
+        scopes = self.scopes
+        return sum(
+            self.size(scopes[left] | scopes[right]) for left, right in self.children.values()
+        )
 
-    def step_cost(self, left: Scope, right: Scope, result: Scope) -> int:
-        return self.size(left | right) + _ENTRY_COST * self.size(result)
+    def entries(self) -> int:
+        """In all the tables that it makes."""
+        return sum(map(self.size, self.scopes[self.leaf_count :]))
 
-    def node_cost(self, node: int) -> int:
-        left, right = self.children[node]
-        return self.step_cost(self.scopes[left], self.scopes[right], self.scopes[node])
-
-    def cost(self) -> int:
-        return sum(map(self.node_cost, self.children))
+    def copy(self) -> "ContractionTree":
+        other = ContractionTree(self.scopes, self.sizes)
+        other.leaf_count, other.children = self.leaf_count, self.children.copy()
+        return other
 
     def postorder(self) -> list[int]:
         """The inner nodes, each straight after its subtree, so that its operands are in cache."""
@@ -49,7 +53,7 @@ class ContractionTree:
 
 
 def tree_for_order(
-    scopes: Sequence[Scope], sizes: Sequence[int], order: list[int]
+    scopes: Sequence[Scope], sizes: Sequence[int], order: list[int], widest: float = inf
 ) -> ContractionTree:
     """Bucket elimination, multiplying each bucket's tables two at a time, the cheapest first."""
     tree = ContractionTree(scopes, sizes)
@@ -69,6 +73,8 @@ def tree_for_order(
                 finished.append(variable)
         tree.children[len(tree.scopes)] = left, right
         tree.scopes.append((first | second).difference(finished))
+        if len(tree.scopes[-1]) > widest:
+            raise TooWideError
         return len(tree.scopes) - 1
 
     def joint_size(pair: tuple[int, int]) -> int:

@@ -8,8 +8,7 @@ from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import Node
 from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.errors import LimitError
-from circlog_ir.ground.program import GroundProgram, atom_of
-from circlog_ir.terms.printer import brief
+from circlog_ir.ground.program import GroundProgram
 
 _SMALL_JOB = 200
 _FULL_BATCH = 10_000
@@ -42,21 +41,11 @@ def compile_jobs(
     request = list(map(tuple, jobs)), builder.node_count, limits.sdd_size
     try:
         node_count, steps, results = process.run(limits, "compile_jobs", *request)
+    except LimitError:
+        largest = max(range(len(jobs)), key=lambda number: len(jobs[number].choices))
+        raise TooLargeError(largest, 0, []) from None
     except UndefinedError as error:
         raise negative_cycle_error(program, error.args[0]) from None
-    except TooLargeError as error:
-        raise _too_large(program, jobs[error.args[0]], limits) from None
     builder.node_count = node_count
     builder.add_products(*steps)
     return [(root, Vtree(len(job.choices), joins)) for job, (root, joins) in zip(jobs, results)]
-
-
-def _too_large(program: GroundProgram, job: Job, limits: Limits) -> LimitError:
-    atoms = {*job.rules, *job.choice_of()}
-    goal = next(name for name, literal in program.exposed.items() if atom_of(literal) in atoms)
-    what = (
-        f"{brief(goal)} depends on {len(job.choices):,} choices that are too entangled to compile"
-    )
-    error = limits.exceeded("sdd_size", what)
-    error.message += "\nOr ask for bounds and an estimate, with query --approximate."
-    return error

@@ -16,6 +16,8 @@ class Diagrams:
         self._job, self._rank = job, rank
         self._sdds = Operations(manager)
         self._values: dict[Literal, Sdd] = {TRUE: manager.true}
+        self.current: list[Atom] = []
+        """The atom, or the cycle, that the work has got to."""
         for number, (first, _, _) in enumerate(job.choices):
             self._values.update(enumerate(manager.outcomes(number), first))
 
@@ -27,6 +29,7 @@ class Diagrams:
         for members in ordered:
             exported |= {p for atom in members for p in parents(job.rules, atom)} - set(members)
         for members in ordered:
+            self.current = members
             if is_cyclic(job.rules, members):
                 members.sort(key=lambda atom: self._rank.get(atom, 0))
                 self._values.update((yield from self._solve_cycle(members, exported)))

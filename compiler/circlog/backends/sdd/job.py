@@ -44,4 +44,12 @@ class UndefinedError(Exception):
 
 
 class TooLargeError(Exception):
-    """A job has passed the size limit. The argument is the job's number."""
+    """A job has passed the size limit, or is sure to; or the worker has run out of memory."""
+
+    def __init__(self, job: int, elements: int, atoms: list[Atom]) -> None:
+        super().__init__(job, elements, atoms)
+        self.job = job
+        self.elements = elements
+        """How many it was heading for, or 0 if memory ran out."""
+        self.atoms = atoms
+        """Those that it had got to."""

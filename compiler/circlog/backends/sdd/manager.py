@@ -1,6 +1,5 @@
 """The one module that uses PySDD. Import it only in the worker process."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Protocol, Self
@@ -153,8 +152,7 @@ class Manager:
             nodes.append(add("I", nodes[left], nodes[right]))
         if not lines:
             add("L", 1)  # a manager needs a variable
-        with tempfile.TemporaryDirectory() as folder:
-            path = os.path.join(folder, "vtree")
-            with open(path, "w", encoding="ascii") as file:
-                file.writelines([f"vtree {len(lines)}\n", *lines])
-            return sdd.Vtree(filename=os.fsencode(path))
+        with tempfile.TemporaryFile("w", encoding="ascii") as file:
+            file.writelines([f"vtree {len(lines)}\n", *lines])
+            file.seek(0)
+            return sdd.Vtree(filename=f"/dev/fd/{file.fileno()}".encode())

@@ -5,11 +5,13 @@ are given by the count of elements made, never by the clock, so the winner is al
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from circlog.analyses.dependencies import components, is_cyclic
 from circlog.backends.sdd.diagrams import Diagrams
 from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.backends.sdd.manager import Manager, Sdd
+from circlog.backends.sdd.rehearsal import count_operations
 from circlog.backends.sdd.vtrees import Layout
 
 _HEAD_START = 5_000
@@ -17,6 +19,8 @@ _HEAD_START_PER_LITERAL = 60  # finding the other layouts costs about as much as
 _TURN = 1.25
 _LEAST_TURN = 1000
 _LARGEST_HANDICAP = 6  # as a power of two
+_TRIAL = 20  # an attempt is judged once it has made this fraction of the elements allowed,
+_HOPELESS = 2  # and is dropped if it is heading for this many times too many
 
 
 class Attempt:
@@ -25,42 +29,63 @@ class Attempt:
         self._handicap = handicap
         self.manager = Manager(layout.vtree, [count for _, count, _ in job.choices])
         self.roots: list[Sdd] = []
-        self.operations = 1
-        self._work = Diagrams(job, self.manager, layout.rank).build()
+        self.diagrams = Diagrams(job, self.manager, layout.rank)
+        self._work = self.diagrams.build()
+        self._operations = 1
+        self._all_operations = cache(partial(count_operations, job, layout.rank))
+        self._turns = [(0, 0)]
+        """The elements and the operations at the end of each."""
 
     def run_until(self, size: float) -> None:
         try:
             while self.manager.size <= size:
                 next(self._work)
-                self.operations += 1
+                self._operations += 1
         except StopIteration as done:
             self.roots = done.value
+        self._turns.append((self.manager.size, self._operations))
 
     @property
     def outlook(self) -> float:
         """Lower is better. All do the same operations, so having done more counts in its favour."""
-        return float(self._handicap * (self.manager.size + _LEAST_TURN) / self.operations**0.75)
+        return float(self._handicap * (self.manager.size + _LEAST_TURN) / self._operations**0.75)
+
+    def projected_size(self) -> int:
+        """If the remaining operations cost what those have that made the last three quarters."""
+        size, done = self._turns[-1]
+        earlier_size, earlier = max(turn for turn in self._turns if 4 * turn[0] <= size)
+        remaining = max(self._all_operations() - done, 0)
+        return size + remaining * (size - earlier_size) // max(done - earlier, 1)
 
 
 def race(job: Job, layouts: Iterator[Layout], most_elements: int) -> Attempt:
     leader = Attempt(job, next(layouts))
     literals = sum(len(body) for bodies in job.rules.values() for body in bodies)
-    leader.run_until(min(_HEAD_START + _HEAD_START_PER_LITERAL * literals, most_elements))
-    field = [leader] if leader.roots else _field(job, leader, list(layouts))
+    has_cycle = any(is_cyclic(job.rules, members) for members in components(job.rules, job.roots))
+    head_start = _HEAD_START + (0 if has_cycle else _HEAD_START_PER_LITERAL * literals)
+    leader.run_until(min(head_start, most_elements // 2))
+    field = [] if leader.roots else _rivals(job, list(layouts))
+    if not (field and has_cycle):  # on a cycle, only an elimination tree stands a chance
+        field.insert(0, leader)
+    dropped: list[Attempt] = []
     while not leader.roots:
-        if sum(attempt.manager.size for attempt in field) > most_elements:
-            raise TooLargeError
+        if not field or sum(a.manager.size for a in field + dropped) > most_elements:
+            started = (a for a in field + dropped if a.manager.size > _LEAST_TURN)
+            best = min(started, key=Attempt.projected_size, default=leader)
+            raise TooLargeError(0, max(best.projected_size(), most_elements), best.diagrams.current)
         leader = min(field, key=lambda attempt: attempt.outlook)
         leader.run_until(leader.manager.size * _TURN + _LEAST_TURN)
+        is_judged = leader.manager.size * _TRIAL > most_elements and not leader.roots
+        if is_judged and leader.projected_size() > _HOPELESS * most_elements:
+            field.remove(leader)
+            dropped.append(leader)
     return leader
 
 
-def _field(job: Job, first: Attempt, others: list[Layout]) -> list[Attempt]:
-    """Wider elimination trees get fewer turns. On a cycle, no other layout stands a chance."""
-    narrowest = min((layout.width for layout in others), default=0)
-    field = [
+def _rivals(job: Job, layouts: list[Layout]) -> list[Attempt]:
+    """Wider elimination trees get fewer turns."""
+    narrowest = min((layout.width for layout in layouts), default=0)
+    return [
         Attempt(job, layout, 2 ** min(2 * (layout.width - narrowest), _LARGEST_HANDICAP))
-        for layout in others
+        for layout in layouts
     ]
-    has_cycle = any(is_cyclic(job.rules, members) for members in components(job.rules, job.roots))
-    return field if field and has_cycle else [first, *field]

@@ -31,8 +31,8 @@ def compile_jobs(jobs: list[Any], first_node: Node, most_elements: int) -> Any:
     for number, job in enumerate(map(Job._make, jobs)):
         try:
             winner = race(job, layouts(job), most_elements)
-        except TooLargeError:
-            raise TooLargeError(number) from None
+        except TooLargeError as error:
+            raise TooLargeError(number, error.elements, error.atoms) from None
         inputs = [range(first, first + count) for _, count, first in job.choices]
         nodes = flatten(winner.manager, winner.roots, inputs, builder)
         weights = [ONE, *(probe for _, probe in job.probes)]

@@ -40,6 +40,8 @@ def join_in_bulk(join: Join, most_pairs: int) -> tuple[Sequence[int], Recipe] | 
         if possible is not True:
             merged, left, right = merged[possible], left[possible], right[possible]
         found.append(_sums(builder, join.project(merged), 1 + left, 1 + len(lefts) + right))
+        if recipe_of(builder, input_count, ()).weight * join.dearness > most_pairs:
+            return None
     states = np.concatenate(found)
     if len(found) > 1:
         partial_sums = np.arange(1 + input_count, builder.node_count)

@@ -1,50 +1,48 @@
-"""Deciding whether a part's tables are listed, made into blocks, or too large for either."""
+"""Deciding whether a part's tables are listed, filled in, or too large for either."""
 
+import math
 from itertools import count, islice
-from typing import NamedTuple
 
-from circlog.backends.elimination.tree import ContractionTree
 from circlog.backends.sdd.job import Job
 from circlog.backends.tabular.factors import Factors, Shown, factorisations
 from circlog.backends.tabular.lowering import Definitions
 from circlog.backends.tabular.plans import Plan, Planner
+from circlog.backends.tabular.results import Compiled, Inputs, Solved
 from circlog.backends.tabular.sparse import Multiplier
 from circlog.limits import Limits
 from circlog_ir.circuit.builder import CircuitBuilder
-from circlog_ir.circuit.circuit import Node
-from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.ground.program import Atom
 
-_AT_ONCE = 150_000  # pairs of states to list before looking for a better tree
+_AT_ONCE = 100_000  # pairs of states to list before looking for a better tree
 _WORTH_ANOTHER_FORM = 500  # pairs for each factor
-_BLOCK_CREDIT = 3  # their cost is known beforehand, so more can be risked
+_FULL_CREDIT = 4  # the cost of full tables is known beforehand, so more can be risked
 _OVERESTIMATE_WITHOUT_CYCLES = 100
-_OVERESTIMATE = 100_000  # how far determinism and symmetry can put a plan below its estimate
+_OVERESTIMATE = 10_000  # how far determinism and symmetry can put a plan below its estimate
+_UNDERESTIMATE = 3
 
-
-class Compiled(NamedTuple):
-    root: Node | None
-    """Absent if the part's value is zero."""
-    tree: ContractionTree
-
-    def vtree(self) -> Vtree:
-        """Its first leaves are the shown literals."""
-        vtree = Vtree(self.tree.leaf_count)
-        tops: dict[int, int | None] = {leaf: leaf for leaf in range(vtree.leaf_count)}
-        for node in self.tree.postorder():
-            tops[node] = vtree.join(*map(tops.__getitem__, self.tree.children[node]))
-        return vtree
+_BYTES_PER_NUMBER = 8
+_BYTES_PER_PRODUCT = 12
+_BYTES_PER_NODE = 40  # its value and its derivative, with exponents if they are needed
+_BYTES_PER_PAIR = 30  # in a recipe and in the circuit
 
 
 class Tabulator:
     """Compiles the parts of one program, which often have their shapes in common."""
 
-    def __init__(self, builder: CircuitBuilder, first_unused: Atom, limits: Limits) -> None:
-        self.builder, self.limits = builder, limits
+    def __init__(
+        self, builder: CircuitBuilder, inputs: Inputs, first_unused: Atom, limits: Limits
+    ) -> None:
+        self.builder, self.inputs, self.limits = builder, inputs, limits
         self.multiplier = Multiplier()
         self._fresh = count(first_unused)
         self._definitions: Definitions = {}
         self._planners: dict[tuple[object, ...], Planner] = {}
+
+    @property
+    def free_bytes(self) -> int:
+        """Of the memory limit, once the circuit so far is being evaluated."""
+        products, nodes = len(self.builder.targets), self.builder.node_count
+        return (self.limits.memory << 20) - _BYTES_PER_PRODUCT * products - _BYTES_PER_NODE * nodes
 
     def prepare(self, job: Job, shown: Shown) -> "Tabulation | None":
         """Nothing, if the part's recursion is not linear."""
@@ -59,67 +57,85 @@ class Tabulator:
         """A program may have thousands of small parts with one shape."""
         shape = *part.kinds, *[factor[:2] for factor in part.factors]
         if (planner := self._planners.get(shape)) is None:
-            planner = self._planners[shape] = Planner(part)
+            planner = self._planners[shape] = Planner(part, self.inputs.are_fixed)
         return planner
 
 
 class Tabulation:
+    """One part's attempts. Costs and efforts are in pairs of states."""
+
     def __init__(self, tabulator: Tabulator, part: Factors, planner: Planner) -> None:
         self._tabulator, self._part, self._planner = tabulator, part, planner
-        self._plan = planner.first
-        self._turns = 0
+        self._is_untried = True
+        self._refuted: Plan | None = None
+        """The latest plan that has turned out to cost far more than its estimate."""
+        self._unfit: Plan | None = None
+        """The latest plan whose full tables were beyond the limits."""
 
     @property
-    def cost(self) -> int:
-        """An estimate, in pairs of states."""
-        return self._plan.cost
+    def plan(self) -> Plan | None:
+        return self._planner.best
 
-    def is_beyond(self, most_pairs: int) -> bool:
-        """Whether `compile` would not even try."""
-        plan = self._plan
-        has_hope = self._suits_blocks(plan, most_pairs) or _may_be_listed(plan, most_pairs)
-        return self._turns > 1 and not has_hope
+    @property
+    def cost(self) -> float:
+        plan = self.plan
+        return math.inf if plan is None or plan in (self._refuted, self._unfit) else plan.cost
 
-    def compile(self, most_pairs: int) -> Compiled | None:
-        """Nothing, if it would cost more than listing that many pairs.
-
-        The first turn does not search: repeated shapes cost nothing, which no estimate knows.
-        """
-        self._turns += 1
-        if self._turns > 1:
-            self._plan = self._planner.best
-        elif self._plan.blocks:
+    def compile(self, effort: int) -> Compiled | Solved | None:
+        """Nothing, if it would take more effort, or more memory than is left."""
+        plan, is_first, self._is_untried = self.plan, self._is_untried, False
+        done: Compiled | Solved | None
+        # Repeated shapes cost nothing, which no estimate knows, so the first try needs no search.
+        if (
+            is_first
+            and plan
+            and not plan.full
+            and (done := self._listed(plan, min(effort, _AT_ONCE)))
+        ):
+            return done
+        self._planner.search(_FULL_CREDIT * effort)
+        if (plan := self.plan) is None:
             return None
-        else:
-            most_pairs = min(most_pairs, _AT_ONCE)
-        if not self._suits_blocks(self._plan, most_pairs):
-            return self._listed(self._plan, most_pairs)
+        if self._may_be_filled(plan, effort):
+            if done := self._filled(plan):
+                return done
+            self._unfit = plan
+        return self._listed(plan, effort)
 
-        from circlog.backends.tabular.dense import emit_blocks
+    def is_beyond(self, effort: int) -> bool:
+        """Whether `compile` would not even try, however much it searched."""
+        plan = self.plan
+        has_hope = plan and (self._may_be_filled(plan, effort) or _may_be_listed(plan, effort))
+        return self._planner.is_spent and not has_hope
 
-        tree = self._plan.tree
-        return Compiled(emit_blocks(self._part, tree, self._tabulator.builder), tree)
+    def _may_be_filled(self, plan: Plan, effort: int) -> bool:
+        return bool(plan.full and plan.full <= _FULL_CREDIT * effort and plan is not self._unfit)
 
-    def _listed(self, plan: Plan, most_pairs: int) -> Compiled | None:
-        multiplier = self._tabulator.multiplier
-        if not _may_be_listed(plan, most_pairs):
+    def _listed(self, plan: Plan, effort: int) -> Compiled | None:
+        if not _may_be_listed(plan, effort):
             return None
-        if (tables := multiplier.tables(self._part, plan, most_pairs)) is None:
+        tabulator = self._tabulator
+        room = tabulator.free_bytes // _BYTES_PER_PAIR
+        if (tables := tabulator.multiplier.tables(self._part, plan, effort, room)) is None:
+            self._refuted = plan if _UNDERESTIMATE * plan.pairs < effort else self._refuted
             return None
-        return Compiled(
-            multiplier.emit(self._part, plan, tables, self._tabulator.builder), plan.tree
-        )
+        root = tabulator.multiplier.emit(self._part, plan, tables, tabulator.builder)
+        return Compiled(root, plan.tree)
 
-    def _suits_blocks(self, plan: Plan, most_pairs: int) -> bool:
-        if not plan.blocks or plan.blocks > _BLOCK_CREDIT * most_pairs:
-            return False
-        tree, limits = plan.tree, self._tabulator.limits
-        entries = sum(tree.size(tree.scopes[node]) for node in tree.children)
-        products = sum(map(tree.products, tree.children))
-        return entries <= limits.table_size and products <= limits.circuit_size
+    def _filled(self, plan: Plan) -> Compiled | Solved | None:
+        from circlog.backends.tabular.dense import emit_blocks, solve
+
+        tabulator, tree = self._tabulator, plan.tree
+        limits, free = tabulator.limits, tabulator.free_bytes
+        if tabulator.inputs.are_fixed and tree.children:
+            most_entries = min(limits.table_size, free // _BYTES_PER_NUMBER)
+            if solved := solve(self._part, tree, tabulator.inputs, most_entries):
+                return solved
+        most_entries = min(limits.table_size, free // _BYTES_PER_NODE)
+        if tree.entries() > most_entries or tree.products() > limits.circuit_size:
+            return None
+        return Compiled(emit_blocks(self._part, tree, tabulator.builder), tree)
 
 
-def _may_be_listed(plan: Plan, most_pairs: int) -> bool:
-    return plan.pairs <= most_pairs * (
-        _OVERESTIMATE_WITHOUT_CYCLES if plan.blocks else _OVERESTIMATE
-    )
+def _may_be_listed(plan: Plan, effort: int) -> bool:
+    return plan.pairs <= effort * (_OVERESTIMATE_WITHOUT_CYCLES if plan.full else _OVERESTIMATE)

@@ -19,10 +19,14 @@ Shown = Sequence[tuple[Literal, Node]]
 
 
 class Factors(NamedTuple):
-    """The first factors are those of the shown literals. Every variable is in two at least."""
+    """The first factors are those of the shown or probed literals. Every variable is in two."""
 
     factors: list[Factor]
     kinds: list[int]
+    probed: Sequence[tuple[Node, int]] = ()
+    """Each probe, and the values of its factor's variable at which its literal is true."""
+    is_undirected: bool = False
+    """Whether every link of its cycles holds in both directions at once."""
 
 
 def factorisations(
@@ -45,12 +49,14 @@ def factorisations(
             return
         lowering = Lowering(unwound, variables, known, fresh, definitions)
         lowering.lower(job.choices, roots)
-        yield _completed(lowering.factors, variables, job, shown)
+        factors = _completed(lowering.factors, variables, job, shown)
+        probed = [(node, variables[literal][1]) for literal, node in job.probes]
+        yield Factors(factors, variables.kinds, probed, unwound.is_undirected)
         gates = lowering.long_gates & unwound.rules.keys()
         unwound = gather(unwound, gates, fresh) if gates else None
 
 
-def _completed(own: list[Factor], variables: Variables, job: Job, shown: Shown) -> Factors:
+def _completed(own: list[Factor], variables: Variables, job: Job, shown: Shown) -> list[Factor]:
     marks = [(leaves.indicators, literal, [node, node + 1]) for literal, node in shown]
     marks += [(leaves.probe, literal, [node]) for literal, node in job.probes]
     factors, kinds = [], variables.kinds
@@ -60,4 +66,4 @@ def _completed(own: list[Factor], variables: Variables, job: Job, shown: Shown) 
     factors += own or [Factor((), leaves.unit(1))]
     uses = Counter(chain.from_iterable([factor.scope for factor in factors]))
     factors += [Factor((v,), leaves.unit(kinds[v])) for v, times in uses.items() if times == 1]
-    return Factors(factors, kinds)
+    return factors

@@ -11,8 +11,8 @@ from circlog_ir.circuit.circuit import Node
 
 Places = tuple[int, ...]
 
-_WORD_BITS = 64
-_WIDE_PENALTY = 16
+WORD_BITS = 64
+WIDE_PENALTY = 16
 
 
 class Operand(NamedTuple):
@@ -30,8 +30,8 @@ class Join:
         both = layout_of(tuple([kind_at[place] for place in range(len(kind_at))]))
         shared = set(left.places) & set(right.places)
         self.kinds = tuple([kind_at[place] for place in kept])
-        self.is_wide, self.shared_bits = both.width > _WORD_BITS, both.mask(shared)
-        self.dearness = _WIDE_PENALTY if self.is_wide else 1
+        self.is_wide, self.shared_bits = both.width > WORD_BITS, both.mask(shared)
+        self.dearness = WIDE_PENALTY if self.is_wide else 1
         """What one pair counts as. Arrays hold wider states as Python objects."""
         self.operands = [
             (states, layout_of(kinds).mover(both, dict(enumerate(places))))

@@ -1,4 +1,4 @@
-"""Choosing the tree in which to multiply a part's tables, and whether to make blocks of them.
+"""Choosing the tree in which to multiply a part's tables, and whether to fill them in.
 
 Costs are counted in listed pairs of states. The search counts its own work in the same unit, and
 never reads a clock.
@@ -6,32 +6,41 @@ never reads a clock.
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import copy
-from functools import cached_property
+from contextlib import suppress
 from itertools import chain, count
 from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
 from circlog.analyses.elimination import Graph, graph_of, min_fill_order, sweep_order
-from circlog.backends.elimination.rotations import improve
-from circlog.backends.elimination.tree import ContractionTree, tree_for_order
-from circlog.backends.tabular.estimates import Estimate
+from circlog.backends.elimination.costs import Costing
+from circlog.backends.elimination.rotations import improved
+from circlog.backends.elimination.tree import ContractionTree, TooWideError, tree_for_order
+from circlog.backends.tabular.estimates import WIDEST, Listing
 from circlog.backends.tabular.factors import Factors
 from circlog.backends.tabular.states import RECURSIVE
 
-_BLOCK_PRODUCTS_PER_PAIR = 80
-_PAIRS_PER_BLOCK = 150
-_PAIRS_TO_START_BLOCKS = 150_000
-_PAIRS_PER_TRIAL_FACTOR = 300
-_PAIRS_PER_ROTATION = 100
-_SEARCH_SHARE = 6  # annealing cuts the cost further, so orders are tried for a fraction of it
-_MOST_SEARCH = 4_000_000
-_MOST_ROTATIONS = 40_000
-_MOST_STARTS = 8
-_UNTRUSTED = 10**10  # beyond this, a plan can succeed only if its estimate is wrong
-_HOPELESS = 10**14
-_cost = attrgetter("cost")
+
+class _Prices(NamedTuple):
+    """Of full tables."""
+
+    products_per_entry: int
+    products_per_pair: int
+
+
+_AS_BLOCKS, _AS_NUMBERS = _Prices(5, 80), _Prices(40, 600)
+_PAIRS_TO_START_FULL = 150_000
+_PAIRS_PER_FULL_TABLE = 150
+_PAIRS_PER_TRIAL_FACTOR = 120
+_PAIRS_PER_FILL = 4
+_PAIRS_PER_ROTATION = 40
+_FEWEST_ROTATIONS = 2000
+_SEARCH_SHARE = 3
+_MOST_SEARCH = 30_000_000
+_HOPELESS = 10**14  # beyond this, no search will bring a plan within reach
+_WIDEST_FILL = 40
+_PLAIN_ORDERS = 3
+_RESTART = 3  # every so many turns, annealing leaves the best tree for the next best start
 
 
 class Plan(NamedTuple):
@@ -39,83 +48,88 @@ class Plan(NamedTuple):
     order: list[int]
     pairs: int
     """What listing the states is estimated to cost."""
-    blocks: int | None
-    """What blocks would cost, if that is less."""
+    full: int | None
+    """What full tables would cost, if that is less."""
 
     @property
     def cost(self) -> int:
-        return self.blocks or self.pairs
+        return self.full or self.pairs
 
 
 class Planner:
-    def __init__(self, part: Factors) -> None:
-        self._part = part
+    def __init__(self, part: Factors, as_numbers: bool) -> None:
         self._scopes = scopes = [frozenset(factor.scope) for factor in part.factors]
         self._sizes = [4 if kind == RECURSIVE else kind for kind in part.kinds]
+        self._prices = _AS_NUMBERS if as_numbers else _AS_BLOCKS
+        self._listing = Listing(part)
+        self._filling = Costing(self._sizes, self._prices.products_per_entry)
+        self._has_cycles = RECURSIVE in part.kinds
         # Variables that only one table ties to others go first, and need no thought.
         ties = Counter(chain.from_iterable([scope for scope in scopes if len(scope) > 1]))
         self._loose = [variable for variable in set().union(*scopes) if ties[variable] < 2]
         tied = {variable for variable, tables in ties.items() if tables > 1}
         graph = graph_of([scope & tied for scope in scopes if len(scope) > 1])
-        self._plans = map(self._plan_for, _orders(graph, self._sizes))
-        self.first = next(self._plans)
+        self._orders = _orders(graph, self._sizes)
+        self._starts: list[Plan] = []
+        self.best: Plan | None = None
+        """Absent while every order tried is far too wide."""
+        self._try_an_order()
+        self._work, self._spent = self._improvements(), 0
+        self._next_cost = next(self._work)
 
-    @cached_property
-    def best(self) -> Plan:
-        """Searches for as long as that is likely to pay."""
-        found = self._candidates()
-        best, spent = found[0], 0
-        if best.cost > _HOPELESS:
-            return best
-        if best.blocks:
-            improve(tree := _copy(best.tree), Random(0))
-            return self._costed(tree, best.order)
-        # Annealing ends near where it starts, so a dear part gets several starts.
-        for start, order, _, _ in found[:_MOST_STARTS]:
-            moves = min(best.pairs // _PAIRS_PER_ROTATION, _MOST_ROTATIONS)
-            Estimate(self._part, tree := _copy(start)).improve(moves, Random(0))
-            best = min(self._costed(tree, order), best, key=_cost)
-            if (spent := spent + moves * _PAIRS_PER_ROTATION) > best.cost or best.cost > _UNTRUSTED:
-                break
-        return best
+    @property
+    def is_spent(self) -> bool:
+        return self._spent + self._next_cost > _MOST_SEARCH
 
-    def _candidates(self) -> list[Plan]:
-        """The cheapest first."""
-        found, spent = [self.first], 0
-        while True:
-            best, has_tried_all = found[0], len(found) > 2
-            widths = sum([len(scope) ** 2 for scope in best.tree.scopes])
-            spent += _PAIRS_PER_TRIAL_FACTOR * len(self._scopes) + 2 * widths
-            if has_tried_all and (spent > _MOST_SEARCH or best.cost > _HOPELESS):
-                return found
-            if spent * (_SEARCH_SHARE if has_tried_all else 2) > best.cost:
-                return found
-            found = sorted([*found, next(self._plans)], key=_cost)
+    def search(self, effort: int) -> None:
+        """Go on looking for as long as that is likely to pay, up to this much effort in all."""
+        while (spent := self._spent + self._next_cost) <= min(effort, _MOST_SEARCH):
+            if self.best and spent * _SEARCH_SHARE > self.best.cost:
+                return
+            self._spent, self._next_cost = spent, next(self._work, _MOST_SEARCH + 1)
 
-    def _plan_for(self, rest: list[int]) -> Plan:
-        order = self._loose + rest
-        return self._costed(tree_for_order(self._scopes, self._sizes, order), order)
+    def _improvements(self) -> Iterator[int]:
+        """Says what each step will cost, and then takes it. Annealing ends near where it starts."""
+        for turn in count():
+            moves = max(_FEWEST_ROTATIONS, len(self._scopes)) * (turn + 1)
+            trials = _PAIRS_PER_ROTATION * moves // self._trial_cost()
+            for _ in range(trials if turn else _PLAIN_ORDERS - 1):
+                yield self._trial_cost()
+                self._try_an_order()
+            if self.best is None or self.best.cost > _HOPELESS:
+                return
+            yield _PAIRS_PER_ROTATION * moves
+            self._starts.sort(key=attrgetter("cost"), reverse=True)
+            start = self.best if turn % _RESTART or not self._starts else self._starts.pop()
+            costing = self._filling if start.full else self._listing
+            self._consider(improved(start.tree, costing, moves, Random(turn)), start.order)
 
-    def _costed(self, tree: ContractionTree, order: list[int]) -> Plan:
-        pairs = Estimate(self._part, tree).pairs
-        blocks = _PAIRS_TO_START_BLOCKS + _PAIRS_PER_BLOCK * len(tree.children)
-        if pairs <= blocks or RECURSIVE in self._part.kinds:
-            return Plan(tree, order, pairs, None)
-        blocks += tree.cost() // _BLOCK_PRODUCTS_PER_PAIR
-        return Plan(tree, order, pairs, blocks if blocks < pairs else None)
+    def _trial_cost(self) -> int:
+        widths = sum([len(scope) ** 2 for scope in self.best.tree.scopes]) if self.best else 0
+        return _PAIRS_PER_TRIAL_FACTOR * len(self._scopes) + _PAIRS_PER_FILL * widths
 
+    def _try_an_order(self) -> None:
+        order = self._loose + next(self._orders)
+        with suppress(TooWideError):
+            tree = tree_for_order(self._scopes, self._sizes, order, WIDEST)
+            self._starts.append(self._consider(tree, order))
 
-def _copy(tree: ContractionTree) -> ContractionTree:
-    other = copy(tree)
-    other.children, other.scopes = tree.children.copy(), tree.scopes.copy()
-    return other
+    def _consider(self, tree: ContractionTree, order: list[int]) -> Plan:
+        pairs = self._listing.total(tree) + 1
+        full = _PAIRS_TO_START_FULL + _PAIRS_PER_FULL_TABLE * len(tree.children)
+        if can_fill := pairs > full and not self._has_cycles:
+            full += self._filling.total(tree) // self._prices.products_per_pair
+        plan = Plan(tree, order, pairs, full if can_fill and full < pairs else None)
+        if self.best is None or plan.cost < self.best.cost:
+            self.best = plan
+        return plan
 
 
 def _orders(graph: Graph, sizes: list[int]) -> Iterator[list[int]]:
-    yield min_fill_order(graph, {v: sizes[v] for v in graph}) if graph else []
+    yield min_fill_order(graph, {v: sizes[v] for v in graph}, _WIDEST_FILL) if graph else []
     yield sorted(graph)  # the order of derivation
     yield sweep_order(graph)
     random = Random(0)
     for trial in count():
         weights = {v: sizes[v] ** (trial % 2) * random.uniform(1, 1.5) for v in graph}
-        yield min_fill_order(graph, weights)
+        yield min_fill_order(graph, weights, _WIDEST_FILL)

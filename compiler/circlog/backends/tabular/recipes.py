@@ -6,6 +6,7 @@ from typing import NamedTuple
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import ONE, Indices, Node
 
+PAIRS_PER_NODE = 2  # in the memory that they take
 _FEW_PRODUCTS = 80
 _CHUNK = 1 << 18
 
@@ -16,6 +17,10 @@ class Recipe(NamedTuple):
     made: int
     products: tuple[Indices, Indices, Indices]
     outputs: Sequence[Node]
+
+    @property
+    def weight(self) -> int:
+        return len(self.products[0]) + PAIRS_PER_NODE * self.made
 
     def follow(self, builder: CircuitBuilder, inputs: Sequence[Node], bulk: bool) -> list[Node]:
         """Copy it onto these inputs, and return the outputs. With `bulk`, NumPy may be loaded."""

@@ -11,6 +11,7 @@ from circlog_ir.circuit.circuit import Node
 
 _WORTH_NUMPY = 20_000  # pairs that take as long, one by one, as loading it
 _WORTH_NUMPY_TO_COPY = 1_000_000
+_WORTH_FREEING = 5_000_000
 _FEW_STATES = 60
 _FEW_PAIRS = 1000  # for each table, a circuit may have this many whatever the effort allowed
 
@@ -21,14 +22,24 @@ class Multiplier:
         self._states: dict[tuple[Kinds, tuple[int, ...]], Sequence[int]] = {}
         """Equal sets of states are one object, so that its identity can be a key."""
         self._leaves: dict[Table, Table] = {}
-        self._worked = self._copied = 0
+        self._worked = self._held = self._copied = 0
 
-    def tables(self, part: Factors, plan: Plan, effort: int) -> dict[int, Table] | None:
-        """The table at each node of the tree, unless that takes more than `effort` pairs."""
+    def forget(self) -> None:
+        self._products.clear()
+        self._states.clear()
+        self._leaves.clear()
+        self._held = 0
+
+    def tables(self, part: Factors, plan: Plan, effort: int, room: int) -> dict[int, Table] | None:
+        """The table at each node of the tree.
+
+        Nothing, if that takes more than `effort` pairs, or memory for more than `room`.
+        """
         rank = {variable: number for number, variable in enumerate(plan.order)}.__getitem__
         tables = dict(enumerate([self._leaf(factor.table) for factor in part.factors]))
         scopes = dict(enumerate([factor.scope for factor in part.factors]))
-        most_work, room = self._worked + effort, max(effort, _FEW_PAIRS * len(tables))
+        most_work = min(self._worked + effort, self._worked - self._held + room)
+        room = min(room, max(effort, _FEW_PAIRS * len(tables)))
         for node in plan.tree.postorder():
             left, right = plan.tree.children[node]
             both = sorted({*scopes[left], *scopes[right]}, key=rank)
@@ -49,17 +60,19 @@ class Multiplier:
                     return None
                 self._products[key] = table
             tables[node] = table
-            if (room := room - len(table.recipe.products[0])) < 0:
+            if (room := room - table.recipe.weight) < 0:
                 return None
         return tables
 
     def emit(
         self, part: Factors, plan: Plan, tables: dict[int, Table], builder: CircuitBuilder
     ) -> Node | None:
-        """The root, unless it is zero."""
-        if not tables[len(tables) - 1].states:
+        """The root, unless it is zero. The tables are used up, and large ones are freed."""
+        if not tables[root := len(tables) - 1].states:
             return None
-        self._copied += sum([len(table.recipe.products[0]) for table in tables.values()])
+        if self._held > _WORTH_FREEING:
+            self.forget()
+        self._copied += sum([table.recipe.weight for table in tables.values()])
         bulk = self._copied > _WORTH_NUMPY_TO_COPY or self._worked > _WORTH_NUMPY
         nodes = {
             leaf: factor.table.recipe.follow(builder, factor.inputs, bulk)
@@ -68,8 +81,8 @@ class Multiplier:
         for node in plan.tree.postorder():
             left, right = plan.tree.children[node]
             inputs = nodes.pop(left) + nodes.pop(right)
-            nodes[node] = tables[node].recipe.follow(builder, inputs, bulk)
-        return nodes[len(tables) - 1][0]
+            nodes[node] = tables.pop(node).recipe.follow(builder, inputs, bulk)
+        return nodes[root][0]
 
     def _leaf(self, table: Table) -> Table:
         if table not in self._leaves:
@@ -94,5 +107,6 @@ class Multiplier:
 
             if (result := join_in_bulk(join, most_pairs)) is None:
                 return None
-        self._worked += len(result[1].products[0]) * join.dearness
+        self._worked += result[1].weight * join.dearness
+        self._held += result[1].weight * join.dearness
         return Table(join.kinds, self._intern(join.kinds, result[0]), result[1])

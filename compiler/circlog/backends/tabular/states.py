@@ -21,12 +21,17 @@ Bits = Any
 _USUAL_STRIDE = 8  # states move between layouts in fewer shifts if their strides agree
 
 
+def bits_for(atoms: int) -> int:
+    """The size of the matrix for that many atoms of cycles."""
+    return max(_USUAL_STRIDE, atoms + 1) * (atoms + 1) if atoms else 0
+
+
 class Layout:
     def __init__(self, kinds: Kinds) -> None:
         recursive = [place for place, kind in enumerate(kinds) if kind == RECURSIVE]
         self.rows = {place: row for row, place in enumerate(recursive, 1)}
-        self.stride = max(_USUAL_STRIDE, len(recursive) + 1) if recursive else 0
-        self.width = self.stride * (len(recursive) + 1)
+        self.width = bits_for(len(recursive))
+        self.stride = self.width // (len(recursive) + 1)
         self.fields: list[range] = []
         for place, kind in enumerate(kinds):
             if kind == RECURSIVE:

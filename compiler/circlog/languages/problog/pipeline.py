@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from circlog.backends.ground_to_circuit import (
+    answer_queries,
     circuit_for_exposed,
-    circuit_for_queries,
     parameters_of,
 )
 from circlog.limits import Limits
@@ -18,7 +18,6 @@ from circlog_ir.ground.program import Choice, GroundProgram, Observation
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import String, Term
-from circlog_runtime.evaluator import Evaluator
 
 
 def infer(ground: GroundProgram, limits: Limits) -> tuple[list[float], float]:
@@ -55,9 +54,8 @@ def compile_ground(
 def _evaluate(
     ground: GroundProgram, evidence: list[Observation], queries: list[Term], limits: Limits
 ) -> tuple[float, list[float]]:
-    exposed, observed = ground.exposed, ground.literals_of(evidence)
-    circuit = circuit_for_queries(ground, observed, [exposed[goal] for goal in queries], limits)
-    return Evaluator(circuit, parameters_of(ground)).evaluate([0.0] * len(queries), len(queries))
+    asked = [ground.exposed[goal] for goal in queries]
+    return answer_queries(ground, ground.literals_of(evidence), asked, limits)
 
 
 def _impossible(ground: GroundProgram, limits: Limits) -> ImpossibleEvidenceError:

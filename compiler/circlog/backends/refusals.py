@@ -1,0 +1,51 @@
+"""Saying why a part of a program cannot be compiled."""
+
+import math
+from collections import Counter
+
+from circlog.backends import APPROXIMATE
+from circlog.backends.sdd.job import Job, TooLargeError
+from circlog.backends.tabular.compiler import Tabulation
+from circlog.backends.tabular.estimates import WIDEST
+from circlog.limits import Limits
+from circlog_ir.errors import LimitError
+from circlog_ir.ground.program import GroundProgram, atom_of
+from circlog_ir.terms.printer import brief, format_indicator
+from circlog_ir.terms.term import indicator_of
+
+
+def too_entangled(
+    program: GroundProgram,
+    jobs: list[Job],
+    error: TooLargeError,
+    tables: Tabulation | None,
+    limits: Limits,
+) -> LimitError:
+    job = jobs[error.job]
+    atoms = {*job.rules, *job.choice_of()}
+    goal = next(name for name, literal in program.exposed.items() if atom_of(literal) in atoms)
+    rules = program.rules
+    uses: Counter[str] = Counter()
+    for atom in (rules.keys() & error.atoms) or (rules.keys() & atoms):
+        if indicator := indicator_of(program.names[atom]):
+            uses[format_indicator(indicator)] += sum(map(len, rules[atom]))
+    culprit = f" in {max(sorted(uses), key=uses.__getitem__)}" if uses else ""
+    what = f"{brief(goal)} depends on {len(job.choices):,} choices that are too entangled{culprit}"
+    sizes = (
+        [f"SDDs would need {roughly(error.elements)} elements or more"] if error.elements else []
+    )
+    if tables is not None and tables.plan is None:
+        sizes.append(f"a table would need more than {WIDEST} variables")
+    elif tables is not None and tables.plan is not None:
+        sizes.append(f"tables would need about {roughly(tables.plan.pairs)} products")
+    refusal = limits.exceeded("sdd_size" if error.elements else "memory", what)
+    cause, _, advice = refusal.message.partition("\n")
+    estimate = f"\nBy estimate, {', and '.join(sizes)}." if sizes else ""
+    refusal.message = f"{cause}{estimate}\n{advice}{APPROXIMATE}"
+    return refusal
+
+
+def roughly(number: int) -> str:
+    return (
+        f"10^{round(math.log10(number))}" if number > 10**9 else f"{int(float(f'{number:.1g}')):,}"
+    )
