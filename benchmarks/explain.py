@@ -1,9 +1,10 @@
 """Most probable explanations beside pyAgrum, samples beside pgmpy, and parses beside NLTK."""
 
 import math
+import random
 import tempfile
-import time
 from statistics import geometric_mean
+from typing import Any
 
 import nltk
 import numpy as np
@@ -14,7 +15,7 @@ from pgmpy.readwrite import BIFReader
 from pgmpy.sampling import BayesianModelSampling
 
 import circlog
-from derivations import PCFG, sentence
+from derivations import PCFG
 from networks import CASES_ONE_AT_A_TIME, sample_cases, unpacked
 from timing import best_time, print_header, print_row
 
@@ -59,36 +60,74 @@ def beside_pyagrum(folder: str) -> None:
     print_row("Geometric mean", "", *map(geometric_mean, zip(*ratios)))
 
 
-def beside_pgmpy(folder: str) -> None:
-    path = unpacked("alarm", folder)
+def sample_network(path: str, evidence: dict[str, str] | None) -> list[float]:
+    """Seconds a sample: pgmpy's; then circlog's as a DataFrame, and as columns of strings."""
     model, sampler = circlog.compile(path), BayesianModelSampling(BIFReader(path).get_model())
-    states = [State(*pair) for pair in EVIDENCE.items()]
-    samples = model.sample(SAMPLES, EVIDENCE, seed=0)
-    for name, shares in model.marginals(EVIDENCE).items():
+    evidence = evidence or dict(list(next(model.sample(seed=1).rows()).items())[-3:])
+    samples = model.sample(SAMPLES, evidence, seed=0)
+    for name, shares in model.marginals(evidence).items():
         for state, share in shares.items():
             assert abs(np.mean(samples[name] == state) - share) < 2.5 / math.sqrt(SAMPLES)
+    states = [State(*pair) for pair in evidence.items()]
     options = {"size": SAMPLES, "seed": 0, "show_progress": False, "n_jobs": 1}
-    theirs = best_time(lambda: sampler.likelihood_weighted_sample(states, **options), 2)
-    print_header(f"{SAMPLES:,} samples of alarm, given 3 states", "µs a sample", "Times faster")
-    print_row("pgmpy's likelihood weighting", theirs / SAMPLES * 1e6, "")
-    for label, read in ("circlog, as state numbers", len), ("circlog, as columns of text", dict):
-        ours = best_time(lambda read=read: read(model.sample(SAMPLES, EVIDENCE, seed=0)))
-        print_row(label, ours / SAMPLES * 1e6, theirs / ours)
+    return [
+        best_time(lambda: sampler.likelihood_weighted_sample(states, **options), 2) / SAMPLES,
+        best_time(lambda: model.sample(SAMPLES, evidence, seed=0).frame()) / SAMPLES,
+        best_time(lambda: dict(model.sample(SAMPLES, evidence, seed=0))) / SAMPLES,
+    ]
+
+
+def beside_pgmpy(folder: str) -> None:
+    title = f"{SAMPLES:,} samples given 3 states"
+    print_header(title, "pgmpy, µs a sample", "Times faster as a DataFrame", "As strings")
+    for name in "alarm", "insurance", "hepar2", "win95pts", "andes":
+        theirs, *ours = sample_network(
+            unpacked(name, folder), EVIDENCE if name == "alarm" else None
+        )
+        print_row(name, theirs * 1e6, *(theirs / seconds for seconds in ours))
+
+
+def sparse_grammar(phrases: int = 15, tags: int = 25, words: int = 3000) -> str:
+    """Each phrase has about 30 rules, and a word has two tags on average."""
+    draw, rules = random.Random(1), {}
+    symbols = [f"P{n}" for n in range(phrases)] + [f"T{n}" for n in range(tags)]
+    for phrase in symbols[:phrases]:
+        bodies = (draw.choices(symbols, k=draw.choice([2, 2, 2, 3])) for _ in range(30))
+        rules[phrase] = sorted({*map(" ".join, bodies), draw.choice(symbols[phrases:])})
+    for tag in symbols[phrases:]:
+        rules[tag] = [f"'w{word}'" for word in draw.sample(range(words), 2 * words // tags)]
+    return "".join(f"{h} -> {b} [{1 / len(own):.12f}]\n" for h, own in rules.items() for b in own)
+
+
+def parse(grammar: str, sentences: list[list[str]]) -> list[float]:
+    """Seconds a sentence: NLTK's; then circlog's with reading and compiling, and without."""
+    parser = nltk.ViterbiParser(nltk.PCFG.fromstring(grammar), max_time=None)
+    model, (tree,) = circlog.compile(grammar, "pcfg"), parser.parse(sentences[0])
+
+    def ours(model: Any) -> list[Any]:
+        return [model.explain(words)[0] for words in sentences]
+
+    found = ours(model)[0]
+    assert math.isclose(found.probability, tree.prob(), rel_tol=1e-9)
+    assert nltk.Tree.fromstring(str(found.tree)).leaves() == sentences[0]
+    return [
+        best_time(lambda: [list(parser.parse(words)) for words in sentences[:2]], 2) / 2,
+        best_time(lambda: ours(circlog.compile(grammar, "pcfg"))) / len(sentences),
+        best_time(lambda: ours(model)) / len(sentences),
+    ]
 
 
 def beside_nltk() -> None:
-    parser = nltk.ViterbiParser(nltk.PCFG.fromstring(PCFG), max_time=None)
-    print_header("Viterbi parse, by words", "NLTK, ms", "circlog, ms", "Times faster")
-    for length in 6, 12, 20:
-        sentences = [sentence(length) for _ in range(100)]
-        theirs = best_time(lambda words=sentences[0]: list(parser.parse(words)), 2)
-        start, model = time.perf_counter(), circlog.compile(PCFG, "pcfg")
-        found = [model.explain(words)[0] for words in sentences]
-        ours = (time.perf_counter() - start) / len(sentences)
-        (tree,) = parser.parse(sentences[0])
-        assert math.isclose(found[0].probability, tree.prob(), rel_tol=1e-9)
-        assert nltk.Tree.fromstring(str(found[0].tree)).leaves() == sentences[0]
-        print_row(length, theirs * 1e3, ours * 1e3, theirs / ours)
+    print_header(
+        "Viterbi parses of 100 sentences", "NLTK, ms each", "Times faster", "Once compiled"
+    )
+    for grammar in PCFG, sparse_grammar():
+        model = circlog.compile(grammar, "pcfg")
+        for length in 6, 12, 20:
+            sentences = [text.split() for text in model.sample(100, length=length, seed=1)]
+            theirs, *ours = parse(grammar, sentences)
+            title = f"{grammar.count('->'):,} rules, {length} words"
+            print_row(title, theirs * 1e3, *(theirs / seconds for seconds in ours))
 
 
 if __name__ == "__main__":

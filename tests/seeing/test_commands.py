@@ -3,6 +3,8 @@
 import itertools
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -118,3 +120,14 @@ def test_the_sdd_that_is_shown_means_the_goal():
     for world in map(set, itertools.product("abc-", "d-", "e-")):
         expected = bool(world & {"a", "c"} and "d" in world) or not world & {"b", "e"}
         assert holds("q", world) == expected
+
+
+def test_small_jobs_do_not_load_numba():
+    script = f"""if True:
+        import sys, circlog
+        for name, query in ("alarm.pl", "alarm"), ("garden.bif", "crop=good"):
+            path = {str(EXAMPLES)!r} + "/" + name
+            circlog.explain(path), circlog.sample(path, 9), circlog.sensitivity(path, query)
+            circlog.approximate(path, query)
+        sys.exit("numba" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,11 +17,13 @@ from circlog.limits import Limits
 from circlog.sampling.programs import ProgramSampler
 from circlog_ir.circuit.model import TRUTH_VALUES, CompiledModel, Variable
 from circlog_ir.ground.program import GroundProgram
-from circlog_runtime.cases import Data
 from circlog_runtime.traces.explanations import Explanation, unobserved
 from circlog_runtime.traces.notebook import Listing
 from circlog_runtime.traces.samples import generator
 from circlog_runtime.traces.states import States
+
+if TYPE_CHECKING:
+    from circlog_runtime.cases import Data
 
 
 class ProgramWorlds(Worlds):
@@ -33,7 +35,7 @@ class ProgramWorlds(Worlds):
         sampler = ProgramSampler(self._program, given, self._own_evidence, self._limits)
         return sampler.exactly(n, generator(n, seed))
 
-    def complete(self, data: Data, given: Given) -> tuple[States, Any]:
+    def complete(self, data: "Data", given: Given) -> tuple[States, Any]:
         worlds, names = self._serving(given)
         states, logs = worlds.complete_over(names, data, given)
         return self._world[0].extended(states), logs

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from circlog.compilation import Compilation
 from circlog.formulas.answers import Event
@@ -10,12 +10,14 @@ from circlog.formulas.questions import Expression, Given, given_parts, read_form
 from circlog.frontend import Compilable
 from circlog.limits import Limits
 from circlog_ir.formula.formula import all_of
-from circlog_runtime.cases import Data
 from circlog_runtime.compiled import posterior
 from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
 from circlog_runtime.traces.explanations import Explanation, complete, explain, unobserved
 from circlog_runtime.traces.samples import sample
 from circlog_runtime.traces.states import States
+
+if TYPE_CHECKING:
+    from circlog_runtime.cases import Data
 
 
 class Worlds:
@@ -41,7 +43,7 @@ class Worlds:
         names = [over] if isinstance(over, str) else over
         return self.best_over(names, conditions, k) if names else self._best_worlds(conditions, k)
 
-    def complete(self, data: Data, given: Given) -> tuple[States, Any]:
+    def complete(self, data: "Data", given: Given) -> tuple[States, Any]:
         return self.complete_over(None, data, given)
 
     def sample(self, n: int, given: Given, seed: int | None) -> States:
@@ -89,7 +91,7 @@ class Worlds:
         return compilation.exposing(work, names or (), given)
 
     def complete_over(
-        self, names: Sequence[str] | None, data: Data, given: Given
+        self, names: Sequence[str] | None, data: "Data", given: Given
     ) -> tuple[States, Any]:
         compilation = self._compilation
 

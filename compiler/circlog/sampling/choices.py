@@ -12,6 +12,7 @@ from circlog.sampling.rejection import categorical
 from circlog.sampling.worlds import Worlds, packed
 from circlog_ir.circuit.model import Variable
 from circlog_ir.ground.program import Choice, GroundProgram, Literal, Observation
+from circlog_ir.terms.term import String
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.traces.index import leaves_of
 from circlog_runtime.traces.samples import draw_traces
@@ -23,9 +24,12 @@ def restricted(
 ) -> GroundProgram:
     """What is left of a program when only these literals matter."""
     program = ground.asking()
-    program.exposed = dict(enumerate([*observed, *queries]))
-    program.evidence = [Observation(name, True, None) for name in range(len(observed))]
-    program.queries = list(range(len(observed), len(program.exposed)))
+    program.evidence = [
+        Observation(String(f"observation {n + 1}"), True, None) for n in range(len(observed))
+    ]
+    program.queries = [String(f"query {n + 1}") for n in range(len(queries))]
+    names = [*(seen.name for seen in program.evidence), *program.queries]
+    program.exposed = dict(zip(names, [*observed, *queries]))
     return simplify(program)
 
 
