@@ -43,7 +43,7 @@ def mutate_text(seeds: list[bytes]) -> Callable[[bytes, int, int], bytes]:
         tokens, donor = _TOKEN.findall(data), draw.choice(known)
         at, start = draw.randint(0, len(tokens)), draw.randrange(len(donor))
         run = donor[start : start + draw.choice([1, 1, 2, 5, 20])]
-        new = draw.choice([[], [draw.choice(odd)], run, run, run[:2] * draw.choice([2, 1200])])
+        new = draw.choice([[], [draw.choice(odd)], run, run, run[:2] * draw.choice([2, 110])])
         tokens[at : at + draw.choice([0, 1, 1, 1, 3, 10])] = new
         return b"".join(tokens)[:longest]
 

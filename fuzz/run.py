@@ -44,7 +44,7 @@ def main(name: str, folder: Path, seconds: str = "120") -> None:
         gc.collect(0)
 
     mutate = mutate_circuit if name == "circuit" else mutate_text(seeds)
-    flags = [f"-max_total_time={seconds}", "-timeout=0", "-max_len=20000", "-print_final_stats=1"]
+    flags = [f"-max_total_time={seconds}", "-timeout=0", f"-max_len={3 * max(map(len, seeds))}"]
     logging.disable()
     warnings.simplefilter("ignore", circlog.ModelWarning)
     warnings.simplefilter("error", RuntimeWarning)

@@ -45,7 +45,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
             yield
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-    except BaseException:  # a compiled call can turn an interrupt into its own error
+    except (KeyboardInterrupt, Exception):  # a compiled call can turn one into an error of its own
         if expired:
             raise LimitError(f"the time limit of {seconds:g} s is reached") from None
         raise

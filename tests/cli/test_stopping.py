@@ -119,7 +119,7 @@ def test_unfinished_learning_is_kept_beside_an_older_output(monkeypatch):
     circlog.learn(*data, iterations=0)  # so that the time is not spent on imports
     result = CliRunner().invoke(main, ["learn", *data, "-o", "out", "--timeout", "1"])
     assert result.exit_code == 1
-    assert "after 1 iterations; learn from unfinished-out to resume" in result.stderr
+    assert result.stderr.endswith("after 1 iterations; learn from unfinished-out to resume\n")
     assert Path("out").read_text() == "old"
     assert circlog.query("unfinished-out", "soil=clay", language="bif").probabilities
 

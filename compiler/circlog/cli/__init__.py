@@ -38,7 +38,7 @@ class _Commands(click.Group):
             process.report(str(error) if error.location else f"error: {error}")
         except MemoryError:
             process.report("error: out of memory; the model is too large for this machine")
-        except BaseException as error:
+        except (KeyboardInterrupt, Exception) as error:
             if not (process.heard or isinstance(error, KeyboardInterrupt)):
                 raise
             process.report("error: interrupted")

@@ -63,6 +63,7 @@ def _listen() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, _stop)
+    sys.unraisablehook = _unless_interrupt
     Thread(target=_watch, args=[signals], daemon=True).start()
 
 
@@ -73,6 +74,12 @@ def _stop(number: int, _frame: object) -> None:
         raise KeyboardInterrupt
 
 
+def _unless_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """One that is raised in a callback is lost, and then it is for the other thread to act."""
+    if lost.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(lost)
+
+
 def _watch(signals: int) -> None:
     endings = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM}
     while (number := os.read(signals, 1)[0]) not in endings - survived:
@@ -80,6 +87,9 @@ def _watch(signals: int) -> None:
     time.sleep(_GRACE_SECONDS)
     with _ending:
         remove_drafts()
+        if multiprocessing := sys.modules.get("multiprocessing"):
+            for worker in multiprocessing.active_children():  # those of a local cluster
+                worker.kill()
         if not _reported:
             cause = "the time limit is reached" if number == signal.SIGALRM else "interrupted"
             os.write(2, f"error: {cause}\n".encode())

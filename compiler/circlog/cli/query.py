@@ -65,6 +65,7 @@ def _likelihoods(
     type=click.FloatRange(0),
     help="How long --approximate refines its answer: by default 10, or half of --timeout if less.",
 )
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For --approximate.")
 @output_option
 def query_command(
     model: Path,
@@ -83,6 +84,7 @@ def query_command(
     symbolic: bool,
     approximate: bool,
     seconds: float | None,
+    seed: int,
     output: Path | None,
     language: str | None,
     limits: Limits,
@@ -103,14 +105,14 @@ def query_command(
     if exact or symbolic or approximate:
         from circlog.cli.query_kinds import approximately, exactly
 
-        if data or len(cases) != 1 or method == "ppq" or goal or derivations:
+        if data or len(cases) != 1 or method == "ppq" or derivations or (goal and approximate):
             raise click.UsageError("--exact, --symbolic and --approximate take one plain case")
         if approximate and (exact or symbolic):
             raise click.UsageError("an answer cannot be both exact and approximate")
         answer = (
-            partial(approximately, seconds=_refining_time(seconds))
+            partial(approximately, seconds=_refining_time(seconds), seed=seed)
             if approximate
-            else partial(exactly, symbolic=symbolic)
+            else partial(exactly, symbolic=symbolic, goal=goal)
         )
         emit([answer(source, queries, as_json, language=language, **options, **settings)], output)
         return

@@ -79,16 +79,21 @@ def _format_leaf(term: str | int | Real | String | Var, quoted: bool) -> str:
             if not exponent:
                 return digits
             return f"{digits if '.' in digits else digits + '.0'}e{int(exponent)}"
-        case int() if term.bit_length() < 2000:
-            return str(term)
         case int():
-            from decimal import Decimal  # str() refuses very long integers
-
-            return str(Decimal(term))
+            return _digits(term)
         case String():
             return _quote(term.text, '"') if quoted else term.text
         case Var():
             return term.name
+
+
+def _digits(number: int) -> str:
+    """In halves, since str() refuses very long integers, and could not be interrupted on them."""
+    if number.bit_length() < 2000:
+        return str(number)
+    half = number.bit_length() * 3 // 20
+    high, low = divmod(abs(number), 10**half)
+    return "-" * (number < 0) + _digits(high) + _digits(low).zfill(half)
 
 
 def _pieces(term: Struct, limit: int, operators: Operators, quoted: bool) -> list[_Piece]:
