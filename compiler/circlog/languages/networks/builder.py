@@ -14,6 +14,8 @@ from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError, LimitError, Source, suggestion
 from circlog_ir.network.network import Factor, Network
 
+_ENTRY_COST = 5
+"""A network's own numbers are copied several times on their way into a circuit."""
 MOST_AXES = 60
 """Variables in one table. NumPy allows only a few more."""
 
@@ -84,9 +86,10 @@ class Builder(Places):
         scope = tuple([self.indices[name] for name in names])
         size = prod(self.shape(scope))
         self._entries += size
-        if self._entries > (limits := in_force.get()).table_size:
+        if self._entries * _ENTRY_COST > (limits := in_force.get()).table_size:
             what = f"{self._table_name(scope)} has {size:,} entries"
-            what += f", which makes {self._entries:,} so far" * (size <= limits.table_size)
+            if size <= limits.table_size:
+                what += f" ({self._entries:,} so far, each of which counts as {_ENTRY_COST})"
             raise limits.exceeded("table_size", what, self.location(offset))
         return scope
 

@@ -6,6 +6,7 @@ from xml.parsers import expat
 
 from circlog.languages.networks.numbers import Numbers, read_numbers
 from circlog.languages.networks.places import Places
+from circlog.limits import in_force
 
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;"})
 
@@ -53,7 +54,7 @@ def read_tree(places: Places, root_tags: Sequence[str]) -> Element:
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
     parser.specified_attributes = True  # defaults from a DTD would multiply as entities do
-    open_elements = [Element("", {}, 0, [], [])]
+    open_elements, limits = [Element("", {}, 0, [], [])], in_force.get()
     bytes_seen, characters_seen = 0, len(text) - len(markup)
 
     def offset(byte: int) -> int:
@@ -65,6 +66,9 @@ def read_tree(places: Places, root_tags: Sequence[str]) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         attributes = {name.lower(): value for name, value in attributes.items()}
         element = Element(tag.lower(), attributes, offset(parser.CurrentByteIndex), [], [])
+        if len(open_elements) > limits.term_depth:
+            what = f"<{element.tag}> is nested too deeply"
+            raise limits.exceeded("term_depth", what, places.location(element.offset))
         open_elements[-1].children.append(element)
         open_elements.append(element)
 

@@ -13,12 +13,12 @@ def singletons(written: Iterable[tuple[Term, Origin]]) -> Iterator[ModelWarning]
         counts = _occurrences(clause)
         lone = [v for v, count in counts.items() if count == 1 and not v.name.startswith("_")]
         if lone and not _is_pattern(clause):
-            first, names = lone[0], " and ".join(v.name for v in lone[:4])
+            first, names = lone[0], ", ".join(v.name for v in lone[:4]) + ", ..." * (len(lone) > 4)
             others = [v.name for v in counts if v is not first and not v.name.startswith("_")]
             yield ModelWarning(
                 f"singleton variable{'s' * (len(lone) > 1)}: {names} "
                 f"{'each occur' if len(lone) > 1 else 'occurs'} only once in this clause"
-                f"{suggestion(first.name, others)}\n"
+                f"{suggestion(first.name, others[:100])}\n"
                 f"If any value will do, write _{first.name}. A constant starts in lower case.",
                 origin.locate(first),
             )
