@@ -122,9 +122,13 @@ def _circuit_seeds() -> list[bytes]:
 def _circuit(data: bytes, folder: Path) -> None:
     (path := folder / "input.circuit").write_bytes(data)
     model = circlog.compile(path, limits=LIMITS)
-    for _, queries in _SAVED.values():
+    uses = [partial(model.query, *queries) for _, queries in _SAVED.values()]
+    uses += (partial(model.explain, queries[0]) for _, queries in _SAVED.values() if queries)
+    uses += (partial(model.sensitivity, q[0]) for _, q in _SAVED.values() if q)
+    uses += partial(model.sample, 2, seed=0), lambda: str(circlog.show(path, "circuit")).encode()
+    for use in uses:
         with suppress(circlog.CirclogError):
-            model.query(*queries)
+            use()
 
 
 TARGETS = {
