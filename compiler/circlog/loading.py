@@ -74,10 +74,8 @@ def _load(model: object, language: str | None, limits: Limits) -> "Frontend | De
 
             return LohmmModel(LohmmSource(read_lohmm(source_of(model, language)[0]), limits))
         case "circuit":
-            from circlog_ir.circuit.file import read_model
-
             assert not isinstance(model, Source)
-            return open_compiled(read_model(model))
+            return open_compiled(read_circuit(model, limits))
         case _:
             return load(load_network(model, language), None, limits)
 
@@ -117,6 +115,19 @@ def network_source(model: Readable, language: str | None) -> tuple[Source, str]:
     if isinstance(model, Source) or _is_text(model, language):
         return source_of(model, language)[0], format
     return read_network_source(model, format), format
+
+
+def read_circuit(path: FilePath, limits: Limits) -> "CompiledModel":
+    """A few bytes can describe a block of any size."""
+    from circlog_ir.circuit.file import read_model
+
+    model = read_model(path)
+    for circuit in model.circuit, *dict(model.formulas).values():
+        if circuit.size > limits.circuit_size:
+            raise limits.exceeded("circuit_size", f"{path} has {circuit.size:,} products")
+        if circuit.node_count - circuit.input_count > 2 * limits.table_size:
+            raise limits.exceeded("table_size", f"{path} has {circuit.node_count:,} nodes")
+    return model
 
 
 def open_compiled(compiled: "CompiledModel") -> "Frontend | DerivationModel":

@@ -138,7 +138,7 @@ def test_a_label_cannot_become_a_spreadsheet_formula():
         (["export", "alarm.pl", "--to", "bif"], 1, "needs a network"),
         (["compile", "alarm.pl", "-o", "alarm.pl"], 2, "would overwrite"),
         (["query", "alarm.pl", "--limit", "size=3"], 2, "NAME=N"),
-        (["show", "alarm.pl", "--stage", "x"], 2, "ground, simplified, circuit"),
+        (["show", "alarm.pl", "--stage", "x"], 2, "stages are: ground, simplified"),
     ],
 )
 def test_exit_status(arguments, status, message):

@@ -12,9 +12,15 @@ from circlog.languages.problog.named_files import TEXT
 from circlog.learning.data import is_table
 from circlog.learning.task import Request, Task
 from circlog.limits import DEFAULT_LIMITS, Limits
-from circlog.loading import language_by_extension, language_of, load, open_compiled, source_of
+from circlog.loading import (
+    language_by_extension,
+    language_of,
+    load,
+    open_compiled,
+    read_circuit,
+    source_of,
+)
 from circlog.model import Model
-from circlog_ir.circuit.file import read_model
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.files import FilePath, write_atomically
 from circlog_runtime.compiled import CompiledCircuit
@@ -128,9 +134,9 @@ def _task(model: Any, kind: str, language: str | None, request: Request) -> Task
         case "circuit":
             from circlog.learning.saved import saved_task
 
-            return saved_task(
-                model.model if isinstance(model, CompiledCircuit) else read_model(model), request
-            )
+            if isinstance(model, CompiledCircuit):
+                return saved_task(model.model, request)
+            return saved_task(read_circuit(model, request.limits), request)
         case _:
             from circlog.learning.networks import network_task
 

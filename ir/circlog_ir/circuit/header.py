@@ -139,7 +139,9 @@ def _integer(value: Any) -> int:
 
 
 def _text(value: Any) -> str:
-    return _exactly(str, value)
+    """JSON can spell half of a surrogate pair, which could not be printed."""
+    text = _exactly(str, value)
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _exactly(kind: type[T], value: Any) -> T:
