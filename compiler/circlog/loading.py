@@ -81,7 +81,7 @@ def _load(model: object, language: str | None, limits: Limits) -> "Frontend | De
 
 
 def _load_program(source: Source, folder: str, limits: Limits) -> "Frontend":
-    if re.search(r"t\((?<!\wt\()", source.text):  # otherwise nothing is marked to be learned
+    if re.search(r"t\((?<!\wt\()|nn\((?<!\wnn\()", source.text):  # or no number is left open
         from circlog.languages.problog.learning_marks import MarkedProgram
 
         return MarkedProgram(source, folder, limits)

@@ -51,6 +51,11 @@ class CircuitModule(torch.nn.Module):
         self.queries = self._function.queries
 
     def forward(self, *tensors: torch.Tensor) -> torch.Tensor:
+        if torch.compiler.is_compiling():  # it would trace into NumPy, and unroll every layer
+            return torch.compiler.disable(self._evaluate)(tensors)
+        return self._evaluate(tensors)
+
+    def _evaluate(self, tensors: tuple[torch.Tensor, ...]) -> torch.Tensor:
         function, arguments = self._function, self._function.arguments
         batch, given = aligned(torch, arguments, [torch.as_tensor(tensor) for tensor in tensors])
         inputs = given[: len(function.inputs)]

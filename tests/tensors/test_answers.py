@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import circlog
-from circlog_runtime import CirclogError
+from circlog_runtime import CirclogError, load
 from support import compiled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -147,6 +147,14 @@ def test_a_markov_network_is_divided_by_its_total(run):
     pair = circlog.compile("MARKOV\n2\n2 2\n1\n2 0 1\n4\n1 2 3 4\n", "uai").circuit
     answers, _ = run(pair, ["0"], [np.array([0.25, 0.75])], given={"0": [2, 1], "1": "1"})
     assert answers == pytest.approx(math.log((0.25 * 2 * 2 + 0.75 * 4) / 10))
+
+
+def test_a_saved_formula_is_a_semantic_loss(run, tmp_path):
+    model = compiled("t(_)::on(_).")
+    model.save(tmp_path / "m.circuit", {"one": "exactly(1, on(1), on(2), on(3))"})
+    circuit = load(tmp_path / "m.circuit").assuming("one")
+    answers, _ = run(circuit, ["on(_)"], [np.array([0.1, 0.2, 0.5])], log=False)
+    assert answers == pytest.approx(0.1 * 0.8 * 0.5 + 0.9 * 0.2 * 0.5 + 0.9 * 0.8 * 0.5)
 
 
 def test_a_grammar_reads_uncertain_words(run):

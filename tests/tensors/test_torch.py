@@ -90,6 +90,14 @@ def test_changing_tensors_in_place_does_not_change_the_gradient(layers):
     torch.testing.assert_close(*gradients)
 
 
+@pytest.mark.filterwarnings("ignore:.*(trace|grad attribute)")
+def test_torch_compile_leaves_the_circuit_alone():
+    network, graphs = torch.nn.Sequential(torch.nn.Linear(10, 10), adder()), []
+    compiled = torch.compile(network, backend=lambda graph, _: graphs.append(graph) or graph)
+    torch.testing.assert_close(compiled(random_logits()), network(random_logits()))
+    assert not any("log" in graph.code for graph in graphs)
+
+
 def test_second_derivatives_are_refused():
     logits = random_logits().requires_grad_()
     with pytest.raises(CirclogError, match="second derivatives"):

@@ -13,6 +13,7 @@ from circlog.languages.problog.clauses import add_clause, split_clause
 from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.languages.problog.grounding import Grounder
 from circlog.languages.problog.loader import Dialect, load_program
+from circlog.languages.problog.neural_heads import as_uniform, is_neural
 from circlog.languages.problog.pipeline import compile_ground
 from circlog.limits import Limits
 from circlog.passes import simplify
@@ -84,6 +85,7 @@ class MarkedProgram(ProgramFrontend):
         """The names of the parameters that compiling has met, for each clause and its indices."""
         self._written: dict[object, tuple[dict[Term, int], dict[Term, int]]] = {}
         """For each predicate, the numbers of its marked heads: without indices, and with."""
+        self._neural: list[Origin] = []
         program = load_program(source, folder, Dialect(add_clause=self._add))
         for fact, origin in facts:
             add_clause(program.database, fact, origin)
@@ -120,6 +122,9 @@ class MarkedProgram(ProgramFrontend):
         )
 
     def _require_values(self) -> None:
+        if self._neural:
+            cause = "nn(...) has no value here; compile the program, and let a network supply it"
+            raise CirclogError(cause, self._neural[0].location)
         for marked in self.marked.values():
             if any(map(math.isnan, marked.starts)):
                 cause = "t(_) has no value yet; give it one, or use learn"
@@ -155,6 +160,11 @@ class MarkedProgram(ProgramFrontend):
 
     def _add(self, database: Database, term: Term, origin: Origin) -> None:
         pairs = labelled_heads(term)
+        for label, head in pairs:
+            if is_neural(label):
+                self._neural.append(origin)
+                add_clause(database, as_uniform(term, label, head, origin), origin)
+                return
         if not any(is_mark(label) for label, _ in pairs):
             add_clause(database, term, origin)
             return

@@ -1,0 +1,48 @@
+"""Heads whose probabilities a neural network will supply, in DeepProbLog's notation."""
+
+from typing import TypeGuard
+
+from circlog.engine.bindings import resolve
+from circlog.languages.problog.clauses import split_clause
+from circlog.prolog.reader import Origin
+from circlog_ir.errors import CirclogError
+from circlog_ir.terms.term import (
+    NIL,
+    Real,
+    Struct,
+    Term,
+    Var,
+    has_functor,
+    is_ground,
+    nest,
+    split_list,
+    variables,
+)
+
+
+def is_neural(label: Term) -> TypeGuard[Struct]:
+    return type(label) is Struct and label.name == "nn"
+
+
+def as_uniform(clause: Term, label: Struct, head: Term, origin: Origin) -> Term:
+    """The clause with plain heads, which are equally likely until a network says otherwise."""
+    written, body = split_clause(clause)
+    if has_functor(written, ";", 2):
+        raise CirclogError("a head with nn(...) must be the clause's only one")
+    match label.args:
+        case (_, _):
+            return Struct(":-", (Struct("::", (Real(0.5), head)), body))
+        case (_, _, Var() as output, domain):
+            values, tail = split_list(domain)
+        case _:
+            cause = "expected nn(Network, Inputs) or nn(Network, Inputs, Variable, Values)"
+            raise CirclogError(cause, origin.locate(label))
+    if tail != NIL or not is_ground(domain) or not len(set(values)) == len(values) > 1:
+        cause = "the values of nn(...) must be a list of two or more different ground terms"
+        raise CirclogError(cause, origin.locate(domain))
+    if output not in variables(head) or output in variables(body):
+        cause = f"the network's output {output.name} must be in the head, and not in the body"
+        raise CirclogError(cause, origin.locate(output))
+    share = Real(1 / len(values))
+    heads = [Struct("::", (share, resolve(head, {output: value}))) for value in values]
+    return Struct(":-", (nest(";", heads), body))

@@ -1,0 +1,35 @@
+"""DeepProbLog's notation for what a network supplies."""
+
+import pytest
+
+from support import close, compiled, pointed_at, refusal
+
+
+def test_heads_are_equally_likely_until_they_are_supplied():
+    model = compiled(
+        "nn(n, [I], C, [red, green, blue]) :: colour(I, C) :- lit(I).\n"
+        "nn(m, [I]) :: lit(I).\n"
+        "same :- colour(a, C), colour(b, C). query(same)."
+    )
+    assert model.probability("same") == close(0.5 * 0.5 / 3)
+    outcomes = [table.outcomes for table in model.circuit.model.tables]
+    assert ("colour(a,red)", "colour(a,green)", "colour(a,blue)") in outcomes
+
+
+@pytest.mark.parametrize(
+    ("clause", "cause", "place"),
+    [
+        ("nn(n, []) :: a.", "no value here", "nn(n"),
+        ("nn(n, [], X) :: a(X).", "expected nn(", "nn(n"),
+        ("nn(n, [], x, [1, 2]) :: a(x).", "expected nn(", "nn(n"),
+        ("nn(n, [], X, [1, 1]) :: a(X).", "different", "[1, 1]"),
+        ("nn(n, [], X, digits) :: a(X).", "a list", "digits"),
+        ("nn(n, [], X, [1, 2]) :: a.", "in the head", "X, ["),
+        ("nn(n, [], X, [1, 2]) :: a(X) :- X > 1.", "not in the body", "X, ["),
+        ("nn(n, []) :: a ; 0.2 :: b.", "only one", "nn(n"),
+    ],
+)
+def test_refusals(clause, cause, place):
+    error = refusal(f"{clause} query(a).")
+    assert cause in error.message
+    assert pointed_at(error).startswith(place)
