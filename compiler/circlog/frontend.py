@@ -27,4 +27,7 @@ class Frontend(Compilable, Protocol):
     def answer(self, question: Question) -> Result | None:
         """The answer, if compiling for this one question is a short cut to it."""
 
+    def predicates(self) -> list[str]:
+        """The names of those whose atoms `compile` could expose."""
+
     def show(self, stage: str) -> Iterator[str]: ...

@@ -45,6 +45,7 @@ class Model:
     def __init__(
         self, frontend: Frontend, expose: Sequence[str], own_evidence: bool, limits: Limits
     ) -> None:
+        self._frontend = frontend
         self._compilation = Compilation(frontend, expose, own_evidence, limits)
 
     @property
@@ -56,6 +57,11 @@ class Model:
     def variables(self) -> dict[str, tuple[str, ...]]:
         """The states of each variable. A program's are its exposed atoms."""
         return self.circuit.variables
+
+    @property
+    def predicates(self) -> list[str]:
+        """A program's, whose atoms can be asked about whether or not they are exposed yet."""
+        return self._frontend.predicates()
 
     @overload
     def probability(self, query: Expression, given: Given = None) -> float: ...

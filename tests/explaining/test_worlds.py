@@ -117,6 +117,13 @@ def test_a_cycle_with_noisy_witnesses_needs_no_search(monkeypatch):
     assert [e.probability for e in found] == close([e.probability for e in searched])
 
 
+def test_a_condition_brings_atoms_that_cannot_be_listed():
+    model = compiled("0.25::c(N) :- N > 0. two :- c(1), c(2).")
+    (best,) = model.explain("two or c(7)")
+    assert best.assignment == {"c(1)": "false", "c(2)": "false", "c(7)": "true", "two": "false"}
+    assert best.probability == close(0.25 * 0.75**2 / (1 - 0.75 * (1 - 0.25**2)))
+
+
 def test_a_combining_rule_is_summed_out():
     (best,) = circlog.compile(NOISY, "blp").explain()
     assert best.assignment["effect"] == "yes"  # though each single way to be so is less likely

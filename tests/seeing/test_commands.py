@@ -77,6 +77,10 @@ def test_the_shell_completes_names():
     session = Session(circlog.compile(EXAMPLES / "garden.bif"), False)
     assert session.completenames("wa") == ["water"]
     assert session.completedefault("soil=c", "", 0, 0) == ["soil=clay"]
+    assert session.completenames("~(wa") == ["~(water"]
+    session = Session(circlog.compile(EXAMPLES / "smokers.pl"), False)
+    assert session.completenames("stre") == ["stressed"]
+    assert session.completenames("smokes(a") == ["smokes(ann)"]
 
 
 def test_a_parse_is_drawn(tmp_path):

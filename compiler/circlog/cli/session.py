@@ -2,6 +2,7 @@
 
 import cmd
 import math
+import re
 import sys
 from contextlib import suppress
 from typing import Any
@@ -56,12 +57,17 @@ class Session(cmd.Cmd):
         return line == "EOF" or command == ":quit"
 
     def completenames(self, text: str, *ignored: Any) -> list[str]:
-        variables = self._model.variables.items() if isinstance(self._model, Model) else ()
-        names = [name for name, _ in variables]
-        states = [
-            f"{name}={s}" for name, own in variables for s in own if text.startswith(f"{name}=")
-        ]
-        return [word for word in (*_COMMANDS, *names, *states) if word.startswith(text)]
+        words = list(_COMMANDS)
+        if isinstance(self._model, Model):
+            variables = self._model.variables
+            words += (*variables, *self._model.predicates)
+            name = text.partition("=")[0]
+            words += (f"{name}={state}" for state in variables.get(name, ()) if "=" in text)
+        # A name may follow a bracket or a sign with no space, and may hold brackets itself.
+        for start in (0, *(sign.end() for sign in re.finditer(r"[(,;&|~+]", text))):
+            if found := [text[:start] + word for word in words if word.startswith(text[start:])]:
+                return list(dict.fromkeys(found))
+        return []
 
     def completedefault(self, *ignored: Any) -> list[str]:
         return self.completenames(ignored[0])

@@ -7,13 +7,28 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.circuit.model import CompiledModel, Variable
+from circlog_ir.circuit.vtree import Vtree, reduce_balanced
 from circlog_ir.errors import CirclogError
 from circlog_runtime.evaluator import Evaluator
 
 Symbols = tuple[str, ...]
 
 _CELLS_PER_BATCH = 1 << 22
+
+
+def sequence_variables(
+    lengths: Sequence[int], name: str, symbols: Sequence[Symbols]
+) -> list[Variable]:
+    positions = (Variable(f"{name}({n})", states or ("",)) for n, states in enumerate(symbols, 1))
+    return [Variable("length", tuple(map(str, lengths))), *positions]
+
+
+def balanced_vtree(leaf_count: int) -> Vtree:
+    vtree = Vtree(leaf_count)
+    leaves: list[int | None] = [*range(leaf_count)]
+    reduce_balanced(vtree.join, leaves or [None])
+    return vtree
 
 
 class SequenceCircuit:

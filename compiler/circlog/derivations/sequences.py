@@ -12,12 +12,11 @@ from typing import Any, Protocol
 from circlog.derivations.model import DerivationModel, DerivationResult, Ratio, Weight
 from circlog.derivations.sequence_circuits import SequenceCircuit, Symbols
 from circlog.limits import in_force
-from circlog_ir.circuit.model import CompiledModel, Variable
-from circlog_ir.circuit.vtree import Vtree, reduce_balanced
+from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
 from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
 
-__all__ = ["SequenceCircuit", "SequenceModel", "Symbols", "balanced_vtree", "sequence_variables"]
+__all__ = ["SequenceCircuit", "SequenceModel", "Symbols"]
 
 CIRCUITS_KEPT = 64
 
@@ -31,20 +30,6 @@ class SequenceSource(Protocol):
 
     def origins(self) -> list[str]:
         """The file and line of each parameter."""
-
-
-def sequence_variables(
-    lengths: Sequence[int], name: str, symbols: Sequence[Symbols]
-) -> list[Variable]:
-    positions = (Variable(f"{name}({n})", states or ("",)) for n, states in enumerate(symbols, 1))
-    return [Variable("length", tuple(map(str, lengths))), *positions]
-
-
-def balanced_vtree(leaf_count: int) -> Vtree:
-    vtree = Vtree(leaf_count)
-    leaves: list[int | None] = [*range(leaf_count)]
-    reduce_balanced(vtree.join, leaves or [None])
-    return vtree
 
 
 class SequenceModel(DerivationModel):

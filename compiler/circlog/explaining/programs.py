@@ -11,7 +11,7 @@ from circlog.explaining.basis import Basis
 from circlog.explaining.local_sums import without_hidden_choices
 from circlog.explaining.worlds import Worlds
 from circlog.formulas.answers import Event
-from circlog.formulas.questions import Expression, Given
+from circlog.formulas.questions import Expression, Given, given_parts
 from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.limits import Limits
 from circlog.sampling.programs import ProgramSampler
@@ -36,31 +36,34 @@ class ProgramWorlds(Worlds):
         return sampler.exactly(n, generator(n, seed))
 
     def complete(self, data: "Data", given: Given) -> tuple[States, Any]:
-        worlds, names = self._serving(given)
+        basis, worlds, names = self._serving(given)
         states, logs = worlds.complete_over(names, data, given)
-        return self._world[0].extended(states), logs
+        return basis.extended(states), logs
 
     def _best_worlds(self, given: Given, k: int) -> list[Explanation]:
-        worlds, names = self._serving(given)
+        basis, worlds, names = self._serving(given)
         best, observed = worlds.best_over(names, given, k), worlds.observed(given)
         codes = np.array([[own[n] == "false" for n in names] for _, own in best], np.int8)
-        states = self._world[0].extended(States([Variable(n, TRUTH_VALUES) for n in names], codes))
+        states = basis.extended(States([Variable(n, TRUTH_VALUES) for n in names], codes))
         return Listing(
             Explanation(log, {name: state for name, state in world.items() if name not in observed})
             for (log, _), world in zip(best, states.rows())
         )
 
-    def _serving(self, given: Given) -> tuple[Worlds, list[str]]:
+    def _serving(self, given: Given) -> tuple[Basis, Worlds, list[str]]:
         """What to ask, and about which atoms. A search is bounded better by those in between."""
-        basis, whole = self._world
-        if whole:
-            return whole, basis.names
-        between = Basis(*self._program.world(given, self._own_evidence)).with_ancestors()
-        return self, list(dict.fromkeys([*basis.names, *filter(basis.shown.__contains__, between)]))
+        (basis, whole), (formulas, by_name) = self._without_evidence, given_parts(given)
+        named = self._program.goals_in([*formulas, *(str(n) for own in by_name for n in own)])
+        if named and not (whole and basis.shown.keys() >= set(named)):
+            basis, whole = self._world(given)  # it may bring atoms that cannot be listed
+        return (basis, whole, basis.names) if whole else (basis, self, basis.with_ancestors())
 
     @cached_property
-    def _world(self) -> tuple[Basis, Worlds | None]:
-        basis = Basis(*self._program.world(None, self._own_evidence))
+    def _without_evidence(self) -> tuple[Basis, Worlds | None]:
+        return self._world(None)
+
+    def _world(self, given: Given) -> tuple[Basis, Worlds | None]:
+        basis = Basis(*self._program.world(given, self._own_evidence))
         if without_hidden_choices(basis.ground) is None:
             return basis, None
         return basis, _WholeWorlds(self._program, basis, self._own_evidence, self._limits)

@@ -27,5 +27,8 @@ class CircuitFrontend:
     def defines(self, name: str) -> bool:
         return False
 
+    def predicates(self) -> list[str]:
+        return []
+
     def show(self, stage: str) -> Iterator[str]:
         return iter(())

@@ -90,6 +90,9 @@ class BayesianFrontend:
             return False
         return indicator_of(goal) in self.program.domains
 
+    def predicates(self) -> list[str]:
+        return [name for name, _ in self.program.domains]
+
     def show(self, stage: str) -> Iterator[str]:
         from circlog.languages.bayesian.export import ground_clauses
         from circlog.languages.networks.frontend import NetworkFrontend

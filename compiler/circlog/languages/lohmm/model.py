@@ -8,7 +8,8 @@ from typing import Any
 
 from circlog.derivations.model import Derivation, DerivationResult
 from circlog.derivations.readout import multiplied_by
-from circlog.derivations.sequences import SequenceCircuit, SequenceModel, Symbols
+from circlog.derivations.sequence_circuits import SequenceCircuit, Symbols
+from circlog.derivations.sequences import SequenceModel
 from circlog.languages.lohmm.moves import text_of
 from circlog.languages.lohmm.paths import runs
 from circlog.languages.lohmm.reader import read_lohmm

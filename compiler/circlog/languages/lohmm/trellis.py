@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from circlog.derivations.sequences import Symbols, balanced_vtree, sequence_variables
+from circlog.derivations.sequence_circuits import Symbols, balanced_vtree, sequence_variables
 from circlog.engine.bindings import subsumes
 from circlog.languages.lohmm.moves import NOTHING, Moves
 from circlog.languages.lohmm.reader import Lohmm

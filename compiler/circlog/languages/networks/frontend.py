@@ -69,6 +69,9 @@ class NetworkFrontend:
     def defines(self, name: str) -> bool:
         return False
 
+    def predicates(self) -> list[str]:
+        return []
+
     def show(self, stage: str) -> Iterator[str]:
         text = format_network(self.network, "bif" if self.network.directed else "uai")
         return iter(text.removesuffix("\n").split("\n"))

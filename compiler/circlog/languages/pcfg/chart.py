@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog.backends.strides import coalesce
-from circlog.derivations.sequences import Symbols, balanced_vtree, sequence_variables
+from circlog.derivations.sequence_circuits import Symbols, balanced_vtree, sequence_variables
 from circlog.languages.pcfg.binary import BinaryGrammar
 from circlog.languages.pcfg.reader import Grammar, Word
 from circlog.limits import Limits

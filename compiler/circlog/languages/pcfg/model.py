@@ -6,7 +6,8 @@ from random import Random
 from typing import Any
 
 from circlog.derivations.model import Derivation
-from circlog.derivations.sequences import SequenceModel, Symbols
+from circlog.derivations.sequence_circuits import Symbols
+from circlog.derivations.sequences import SequenceModel
 from circlog.languages.pcfg.chart import GrammarSource
 from circlog.languages.pcfg.parses import (
     chart_keeps_derivations,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from circlog.analyses.dependencies import components, is_cyclic
-from circlog.derivations.sequences import Symbols
+from circlog.derivations.sequence_circuits import Symbols
 from circlog.derivations.trees import Branch, Tree
 from circlog.derivations.ways import Way, Ways
 from circlog.languages.pcfg.reader import Grammar, Rule, Word

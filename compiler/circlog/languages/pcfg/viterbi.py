@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from circlog.derivations.model import Derivation
-from circlog.derivations.sequences import CIRCUITS_KEPT, SequenceCircuit, Symbols
+from circlog.derivations.sequence_circuits import SequenceCircuit, Symbols
+from circlog.derivations.sequences import CIRCUITS_KEPT
 from circlog.languages.pcfg.chart import GrammarSource
 from circlog.languages.pcfg.parses import tree_of
 from circlog.languages.pcfg.reader import Grammar, Rule, Word

@@ -104,6 +104,10 @@ class ProgramFrontend:
             return False
         return indicator_of(goal) in self._program.database.predicates
 
+    def predicates(self) -> list[str]:
+        names = (name for name, _ in self._program.database.predicates)
+        return [name for name in names if name not in ("query", "evidence") and name[:1] != "$"]
+
     def show(self, stage: str) -> Iterator[str]:
         return format_ground_program(self.at_stage(stage), _can_be_head, self._operators)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from circlog.backends.forests.forest_to_circuit import ForestCompiler
-from circlog.derivations.sequences import balanced_vtree
+from circlog.derivations.sequence_circuits import balanced_vtree
 from circlog.engine.bindings import numbered
 from circlog.languages.problog.grounding import most_general
 from circlog.languages.slp.counts import DrawCounter
