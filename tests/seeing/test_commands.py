@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -13,6 +14,7 @@ from click.testing import CliRunner
 
 import circlog
 from circlog.cli import main
+from circlog.cli.results import formatted
 from circlog.cli.session import Session
 from circlog.pictures.graph import MOST_NODES
 
@@ -135,3 +137,20 @@ def test_small_jobs_do_not_load_numba():
             circlog.approximate(path, query)
         sys.exit("numba" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "queries"), [("garden.bif", ["soil"]), ("attachment.pcfg", ["owls hunt mice", "owls"])]
+)
+def test_only_a_terminal_gets_bars(name, queries, monkeypatch):
+    result = circlog.query(EXAMPLES / name, *queries)
+    monkeypatch.setenv("COLUMNS", "120")
+    for is_terminal in True, False:
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                sys, "stdout", SimpleNamespace(isatty=lambda t=is_terminal: t, encoding="ascii")
+            )
+            lines = "".join(formatted(result, [], False, True)).splitlines()
+        lengths = [round(30 * p) * is_terminal for p in result.probabilities.values()]
+        assert [line.count("#") for line in lines] == lengths
+        assert len({line.find("log") for line in lines}) == 1

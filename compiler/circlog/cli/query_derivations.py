@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import MIN_EMIN, Context, Decimal
 from pathlib import Path
 
+from circlog.cli.results import columns
 from circlog.derivations.lines import numbered_lines
 from circlog.derivations.model import DerivationModel, DerivationResult
 from circlog_ir.files import read_source
@@ -22,14 +23,16 @@ def as_json(result: DerivationResult) -> Iterator[str]:
     yield json.dumps(fields) + "\n"
 
 
-def as_table(result: DerivationResult, queries: list[str]) -> Iterator[str]:
+def as_table(result: DerivationResult, queries: list[str], to_screen: bool) -> Iterator[str]:
     """A repeated query is shown each time, so that the rows follow the lines of a file."""
     logs, details = result
     labels = queries if queries and all(query in logs for query in queries) else list(logs)
-    width = min(60, max(map(len, labels), default=0))
-    for label in labels:
-        weight = f"  weight {details['weights'][label]:.10g}" if "weights" in details else ""
-        yield f"{label:<{width}}  {probability_text(logs[label])}  log {logs[label]:.10g}{weight}\n"
+    rows = [[label, probability_text(logs[label]), f"log {logs[label]:.10g}"] for label in labels]
+    for row in rows if "weights" in details else ():
+        row.append(f"weight {details['weights'][row[0]]:.10g}")
+    shares = [math.exp(logs[label]) for label in labels]
+    for label, line in zip(labels, columns(rows, shares if to_screen else ())):
+        yield line
         for kind in ("filtered", "smoothed") if "filtered" in details else ():
             for time, states in enumerate(details[kind][label]):
                 yield f"  {kind} {time}: {', '.join(f'{s} {p:.6g}' for s, p in states.items())}\n"

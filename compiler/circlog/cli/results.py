@@ -3,7 +3,8 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import click
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from circlog.derivations.model import DerivationResult
     from circlog.formulas.questions import Result
 
-_WIDEST_LABEL, _WIDEST_BAR, _NUMBER_WIDTH = 60, 30, 16
+_WIDEST_LABEL, _WIDEST_BAR = 60, 30
 
 
 def formatted(
@@ -26,7 +27,7 @@ def formatted(
         return (
             query_derivations.as_json(result)
             if as_json
-            else query_derivations.as_table(result, asked)
+            else query_derivations.as_table(result, asked, to_screen)
         )
     if as_json:
         fields = {name: value for name, value in result._asdict().items() if value is not None}
@@ -39,19 +40,31 @@ def formatted(
 
 
 def aligned(answers: Mapping[str, object]) -> str:
-    width = min(_WIDEST_LABEL, max(map(len, answers), default=0))
-    return "".join(f"{label:<{width}}  {answer}\n" for label, answer in answers.items())
+    rows = [(label, str(answer)) for label, answer in answers.items()]
+    return "".join(columns(rows))
+
+
+def columns(rows: Sequence[Sequence[str]], shares: Sequence[float] = ()) -> list[str]:
+    """A line for each row. On a terminal that has room for them, each ends in its share's bar."""
+    widths = [min(_WIDEST_LABEL, max(map(len, column))) for column in zip(*rows)]
+    room = 0
+    if shares and sys.stdout.isatty():
+        room = min(
+            _WIDEST_BAR, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) - 1
+        )
+    block = "█" if (sys.stdout.encoding or "").lower() == "utf-8" else "#"
+    lines = (
+        "  ".join([*map(str.ljust, row, widths), block * round(p * room)])
+        for row, p in zip(rows, shares or repeat(0.0))
+    )
+    return [f"{line.rstrip()}\n" for line in lines]
 
 
 def _table(result: "Result", to_screen: bool) -> str:
-    """With bars, if it is going to a terminal that has room for them."""
-    room = 0
-    if to_screen and sys.stdout.isatty():
-        width = max(map(len, result.probabilities), default=0) + 3 + _NUMBER_WIDTH
-        room = min(_WIDEST_BAR, shutil.get_terminal_size().columns - width)
-    block = "█" if (sys.stdout.encoding or "").lower() == "utf-8" else "#"
-    moments = (result.moments or {}).items()
-    cells = {name: f"mean {both['mean']:.10g}  sd {both['sd']:.10g}" for name, both in moments}
-    for label, p in result.probabilities.items():
-        cells[label] = f"{p:<{_NUMBER_WIDTH}.10g}{block * round(p * room)}".rstrip()
-    return aligned(cells)
+    moments, probabilities = result.moments or {}, result.probabilities
+    rows = [
+        (name, f"mean {both['mean']:.10g}  sd {both['sd']:.10g}") for name, both in moments.items()
+    ]
+    rows += ((label, f"{p:.10g}") for label, p in probabilities.items())
+    shares = [0.0] * len(moments) + [*probabilities.values()]
+    return "".join(columns(rows, shares if to_screen else ()))

@@ -6,6 +6,7 @@ import click
 
 import circlog
 from circlog.cli.options import model_options, print_json
+from circlog.cli.results import columns
 from circlog.limits import Limits
 
 
@@ -37,6 +38,4 @@ def sensitivity_command(
         return
     rows = [("derivative", "value", "parameter", "source")]
     rows += ((f"{e.derivative:+.6g}", f"{e.value:.6g}", e.parameter, e.origin) for e in found)
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo("".join(columns(rows)), nl=False)
