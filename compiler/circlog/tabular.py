@@ -5,6 +5,7 @@ import glob
 import gzip
 import io
 import os
+import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, takewhile
 from pathlib import Path
@@ -79,7 +80,7 @@ def _file_chunks(
                     return
     except UnicodeDecodeError:
         raise CirclogError(f"{path}: this is not UTF-8 text; save the file as UTF-8") from None
-    except (OSError, EOFError, csv.Error) as error:
+    except (OSError, EOFError, csv.Error, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise CirclogError(f"cannot read {path}: {cause}") from None
 

@@ -1,5 +1,6 @@
 """Models and data as editors, spreadsheets, R and pandas save them."""
 
+import gzip
 import io
 import json
 import shutil
@@ -155,3 +156,10 @@ def test_facts_leave_out_an_index_and_a_stray_separator():
     save("l.csv", ",who,p,\n0,ann,0.5,\n")
     save("m.pl", ":- csv_load('l.csv', row).\nP::up(X) :- row(X, P).\nquery(up(_)).\n")
     assert circlog.query("m.pl").probabilities == {"up(ann)": 0.5}
+
+
+def test_a_damaged_gzipped_table():
+    data = gzip.compress(CLEAN.encode() * 50)
+    Path("d.csv.gz").write_bytes(data[:12] + b"\xff" * 10 + data[22:])
+    with pytest.raises(circlog.CirclogError, match="cannot read"):
+        circlog.learn("m.bif", "d.csv.gz")

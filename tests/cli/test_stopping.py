@@ -148,3 +148,10 @@ def test_a_time_limit_lets_an_import_finish(monkeypatch, tmp_path):
         __import__("slow_to_import")
         time.sleep(60)
     assert sys.modules.pop("slow_to_import").finished
+
+
+def test_a_full_disk_behind_standard_output():
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "circlog", "query", str(EXAMPLES / "alarm.pl")]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "error: [Errno 28] No space left on device\n")

@@ -3,9 +3,11 @@
 import pytest
 
 import circlog
-from support import pointed_at, refusal
+from support import pointed_at, probabilities, refusal
 
 FAULTS = [
+    ("p :- X is 10**400, sum_list([X, 1.0], _).", "float overflow", "sum_list([X, 1.0], _)."),
+    ("p :- '$fold_all'(f(no), _, true, _).", "expected one of", "'$fold_all'(f(no), _, true, _)."),
     ("p :- a b.", "expected an operator", "b."),
     ("p(a.", "expected a comma or )", "."),
     ("p :- X = 'open.", "not closed", "'open."),
@@ -104,3 +106,24 @@ def test_limits(text, words):
     )
     assert isinstance(error, circlog.LimitError)
     assert words in error.message
+
+
+@pytest.mark.parametrize(
+    ("text", "field"),
+    [
+        ("p :- _ = f(g(h(i(j)))).", {"term_depth": 5}),
+        ("p :- _ is 2**300.", {"integer_size": 200}),
+        (f"p :- _ = {10**90}.", {"integer_size": 200}),
+        ("p :- numlist(1, 300, _).", {"term_size": 200}),
+        ("r(0). r(N) :- N > 0, M is N - 1, r(M). p :- r(300).", {"stack_size": 200}),
+    ],
+)
+def test_a_limit_is_adjustable(text, field):
+    assert probabilities(text, "p") == {"p": 1}
+    error = refusal(text, "p", limits=circlog.Limits(**field))
+    assert f"--limit {next(iter(field)).replace('_', '-')}=N" in error.message
+
+
+def test_long_integers_are_read_and_printed():
+    digits = "-" + "1234567890" * 500 + "0" * 2000 + "7"
+    assert list(probabilities(f"p(X) :- X is {digits} + 0.", "p(_)")) == [f"p({digits})"]

@@ -81,9 +81,17 @@ for _name, _fold, _each in (
     BUILTINS.define(_name, 3, takes_machine=True)(partial(_fold_all, _fold, _each))
 
 
+def _fold_named(name: Term) -> Fold:
+    if type(name) is not str or name not in FOLDS:
+        raise wrong(f"one of {', '.join(FOLDS)}", name)
+    return FOLDS[name]
+
+
 @BUILTINS.define("$fold_all", 4, takes_machine=True)
-def fused_findall(machine: Machine, names: Struct, template: Term, goal: Term, out: Term) -> Gather:
-    folds = [deferred(FOLDS[str(name)]) for name in names.args]
+def fused_findall(machine: Machine, names: Term, template: Term, goal: Term, out: Term) -> Gather:
+    if type(names) is not Struct:
+        raise wrong("a compound term", names)
+    folds = [deferred(_fold_named(name)) for name in names.args]
     return _fold_all(
         together(folds, partial(struct, names.name)), _Each.PROOF, machine, template, goal, out
     )
@@ -121,7 +129,7 @@ def _fold_groups(
             members.append((resolve(own_value, bindings), bodies))
         for group in groups if each is _Each.SOLUTION else sorted(groups, key=standard_order):
             shared_key, members = groups[group]
-            for result, when in fold_solutions(machine, nonempty(FOLDS[name]), members):
+            for result, when in fold_solutions(machine, nonempty(_fold_named(name)), members):
                 yield (shared_key, result), when
 
     return _gather(each, (key, value), goal, finish)

@@ -38,6 +38,10 @@ class _Commands(click.Group):
             process.report(str(error) if error.location else f"error: {error}")
         except MemoryError:
             process.report("error: out of memory; the model is too large for this machine")
+        except BrokenPipeError:
+            raise  # click leaves quietly
+        except OSError as error:  # such as a full disk behind standard output
+            process.report(f"error: {error}")
         except (KeyboardInterrupt, Exception) as error:
             if not (process.heard or isinstance(error, KeyboardInterrupt)):
                 raise

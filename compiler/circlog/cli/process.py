@@ -29,6 +29,9 @@ _ending = RLock()
 
 
 def run(command: Callable[[], object]) -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+    if sys.stdout is None:
+        sys.exit("error: standard output is closed")
     status = 1
     atexit.register(lambda: _leave(status))  # the first to be registered is the last to run
     if sys.platform != "win32":

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from circlog.formulas.questions import Given
 from circlog.model import Model
 from circlog.tabular import partitions, read_chunks
-from circlog_ir.errors import ModelWarning, warn
+from circlog_ir.errors import CirclogError, ModelWarning, warn
 from circlog_runtime.cases import Chunk, placed
 from circlog_runtime.names import MOMENTS
 
@@ -57,11 +58,21 @@ def answer_cases(
         if chunk.first_empty:
             warn(ModelWarning(f"{chunk.file}{chunk.first_empty}: {_EMPTY_ROW}"))
         if prepared is None:
-            known = list(filter(model.knows, chunk.columns))
-            prepared = model.prepare(*queries, given=given, everything=everything, observing=known)
+            _check_names(model, chunk)
+            prepared = model.prepare(
+                *queries, given=given, everything=everything, observing=chunk.columns
+            )
         with placed(chunk):
             table, log_evidence = prepared.table(chunk.columns)
         yield Answers(prepared.labels, prepared.continuous, np.column_stack([table, log_evidence]))
+
+
+def _check_names(model: Model, chunk: Chunk) -> None:
+    names = model.circuit.names
+    for name in filterfalse(model.knows, chunk.columns):
+        saved = "\nA saved circuit has only the atoms that were named, as by --expose NAME/ARITY."
+        cause = f"the model has no variable {name}{names.hint(name)}"
+        raise CirclogError(f"{chunk.header}{cause}{saved * names.are_terms}")
 
 
 def as_csv(chunks: Iterator[Answers]) -> Iterator[str]:

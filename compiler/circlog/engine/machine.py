@@ -77,9 +77,13 @@ class Machine:
                     if self._steps_left < 0:
                         self.tick()
         except LimitError as error:
-            raise blame_predicate(error, state or latest) from None
+            blame_predicate(error, state or latest)
+            error.location = error.location or (origin and origin.locate(goal))
+            raise
         except CirclogError as error:
             raise blame(error, state) from None
+        except OverflowError:  # a built-in has mixed a float with a huge integer
+            raise blame(CirclogError("float overflow"), state or latest) from None
         except RecursionError:
             cause = "a goal's connectives are nested past the limit of about 300 deep"
             raise blame_predicate(LimitError(cause), state) from None
