@@ -160,6 +160,6 @@ def test_facts_leave_out_an_index_and_a_stray_separator():
 
 def test_a_damaged_gzipped_table():
     data = gzip.compress(CLEAN.encode() * 50)
-    Path("d.csv.gz").write_bytes(data[:12] + b"\xff" * 10 + data[22:])
+    Path("d.csv.gz").write_bytes(data[:10] + b"\xff" * 10 + data[20:])
     with pytest.raises(circlog.CirclogError, match="cannot read"):
         circlog.learn("m.bif", "d.csv.gz")

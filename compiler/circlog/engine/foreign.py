@@ -62,7 +62,7 @@ class Foreign(Step):
         args = substitute(self.args, state[1])
         try:
             result = function(machine, *args) if takes_machine else function(*args)
-        except CirclogError as error:
+        except (CirclogError, OverflowError) as error:
             raise self._named(error, state) from None
         if isinstance(result, bool):
             return after(state, state[1]) if result else None
@@ -94,10 +94,11 @@ class Foreign(Step):
                         break
                 else:
                     yield after(state, bindings, literal)
-        except CirclogError as error:
+        except (CirclogError, OverflowError) as error:
             raise self._named(error, state) from None
 
-    def _named(self, error: CirclogError, state: State) -> CirclogError:
+    def _named(self, fault: Exception, state: State) -> CirclogError:
+        error = fault if isinstance(fault, CirclogError) else CirclogError("float overflow")
         if error.location is None and not self.name.startswith("$"):
             error.message = f"{format_indicator((self.name, len(self.args)))}: {error.message}"
         return blame_predicate(error, state)

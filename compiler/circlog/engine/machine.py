@@ -82,8 +82,6 @@ class Machine:
             raise
         except CirclogError as error:
             raise blame(error, state) from None
-        except OverflowError:  # a built-in has mixed a float with a huge integer
-            raise blame(CirclogError("float overflow"), state or latest) from None
         except RecursionError:
             cause = "a goal's connectives are nested past the limit of about 300 deep"
             raise blame_predicate(LimitError(cause), state) from None
