@@ -6,7 +6,7 @@ from circlog_ir.circuit.file import read_model
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
 from circlog_ir.files import FilePath
-from circlog_runtime.compiled import CompiledCircuit, open_model
+from circlog_runtime.compiled import CompiledCircuit, as_opened, open_model
 from circlog_runtime.names import Evidence
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def load(path: FilePath, *, own_evidence: bool = True) -> CompiledCircuit:
 
 def by_arrays(circuit: CompiledCircuit | CompiledModel) -> "ArrayCircuit":
     """The circuit as a function of NumPy arrays, with a row for each case."""
-    return _opened(circuit).arrays
+    return as_opened(circuit).arrays
 
 
 def gradients(
@@ -50,7 +50,7 @@ def export_c(
     """Write a C99 header and source, and return their paths. Their symbols start with `name`."""
     from circlog_runtime.c.export import write_c
 
-    return write_c(_opened(circuit), folder, name)
+    return write_c(as_opened(circuit), folder, name)
 
 
 def learn(
@@ -64,13 +64,3 @@ def learn(
     from circlog_runtime.learning.fit import fit_circuit
 
     return fit_circuit(circuit, data, weight, Settings(**settings))
-
-
-def _opened(circuit: CompiledCircuit | CompiledModel) -> CompiledCircuit:
-    if isinstance(circuit, CompiledModel):
-        return open_model(circuit)
-    if not isinstance(circuit, CompiledCircuit):
-        raise CirclogError(
-            "this needs a circuit: one that was loaded, a model's .circuit, or its .compiled()"
-        )
-    return circuit

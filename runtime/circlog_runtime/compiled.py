@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from circlog_runtime.arrays import ArrayCircuit
     from circlog_runtime.cases import Cases, Data
     from circlog_runtime.traces.explanations import Explanation
-    from circlog_runtime.traces.samples import States
+    from circlog_runtime.traces.states import States
     from circlog_runtime.traces.walks import Leaves
 
 Marginals = dict[str, dict[str, float]]
@@ -204,6 +204,16 @@ def open_model(model: CompiledModel, own_evidence: bool = True) -> CompiledCircu
     from circlog_runtime.hybrid import HybridCircuit
 
     return HybridCircuit(model, own_evidence)
+
+
+def as_opened(circuit: CompiledCircuit | CompiledModel) -> CompiledCircuit:
+    if isinstance(circuit, CompiledModel):
+        return open_model(circuit)
+    if not isinstance(circuit, CompiledCircuit):
+        raise CirclogError(
+            "this needs a circuit: one that was loaded, a model's .circuit, or its .compiled()"
+        )
+    return circuit
 
 
 def posterior(

@@ -10,8 +10,7 @@ import numpy as np
 
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
-from circlog_runtime import _opened
-from circlog_runtime.compiled import CompiledCircuit
+from circlog_runtime.compiled import CompiledCircuit, as_opened
 from circlog_runtime.names import Evidence
 from circlog_runtime.tensors.arguments import Argument
 from circlog_runtime.tensors.backend import Backend, Tensor
@@ -43,7 +42,7 @@ class TensorFunction:
         logits: bool,
         log: bool,
     ) -> None:
-        circuit = _opened(circuit)
+        circuit = as_opened(circuit)
         signature, model, self._log = Signature(circuit), circuit.model, log
         self.inputs = [signature.input(group, logits) for group in _each(inputs)]
         self.arguments: list[Argument] = [*self.inputs]
