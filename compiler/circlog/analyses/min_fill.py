@@ -2,18 +2,21 @@
 
 import heapq
 from collections.abc import Mapping
+from math import inf
 
 Graph = dict[int, set[int]]
 
+_HOPELESS = 150
 _GRAIN = 64  # weights become integers, so that the running sums are exact
 
 
 def min_fill_order(
-    graph: Graph, weights: Mapping[int, float] | None = None, widest: int = 150
+    graph: Graph, weights: Mapping[int, float] | None = None, effort: float = inf
 ) -> list[int]:
-    """Greedily take the vertex that adds fewest edges, until one has over `widest` neighbours.
+    """Greedily take the vertex that adds fewest edges, for as long as that is worth finding out.
 
-    With weights, an edge counts as the product of the weights of its ends.
+    With weights, an edge counts as the product of the weights of its ends. `effort` bounds the
+    work, counted in neighbours looked at.
     """
     fills = _Fills(graph, {v: round(weights[v] * _GRAIN) if weights else 1 for v in graph})
     fill, around = fills.fill, fills.around
@@ -23,7 +26,7 @@ def min_fill_order(
         added, total, vertex = heapq.heappop(heap)
         if fill.get(vertex) != added or around[vertex] != total:
             continue
-        if len(fills.graph[vertex]) > widest:
+        if len(fills.graph[vertex]) > _HOPELESS or fills.work > effort:
             return order + sorted(fill, key=fill.__getitem__)
         order.append(vertex)
         for other in fills.eliminate(vertex):
@@ -37,6 +40,7 @@ class _Fills:
         self._weight, weigh = weight, weight.__getitem__
         self.around = {vertex: sum(map(weigh, graph[vertex])) for vertex in graph}
         """The weight of each vertex's neighbours."""
+        self.work = 0
         self.fill: dict[int, int] = {}
         for vertex, neighbours in graph.items():
             twice = self.around[vertex] ** 2
@@ -53,11 +57,9 @@ class _Fills:
             if not fill[vertex]:
                 break
             for second in neighbours - graph[first] - {first}:
-                common, edge, shared = (
-                    graph[first] & graph[second],
-                    weight[first] * weight[second],
-                    0,
-                )
+                common = graph[first] & graph[second]
+                edge, shared = weight[first] * weight[second], 0
+                self.work += 8 + len(common) + min(len(graph[first]), len(graph[second])) // 2
                 for other in common:
                     fill[other] -= edge
                     shared += weight[other]

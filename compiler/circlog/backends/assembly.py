@@ -5,7 +5,7 @@ two take turns with budgets that count work, so the choice is the same on every 
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import chain
 
 from circlog.backends.refusals import too_entangled
 from circlog.backends.sdd.batches import batched, compile_jobs
@@ -23,6 +23,8 @@ _FIRST_BUDGET = 80_000  # SDD elements; about a tenth of a second
 _GROWTH = 4
 _PAIRS_PER_ELEMENT = 7  # pairs of states that need about the time and memory of one element
 _WORTH_A_TRY = 8  # how much cheaper than the tables' estimate a turn of SDDs must be
+_MANY_LITERALS, _LITERALS_PER_OUTCOME = 3000, 40
+_ELEMENTS_PER_LITERAL = 12
 
 
 class Assembly:
@@ -41,6 +43,8 @@ class Assembly:
         """The parts that are not in the circuit. There are none unless the inputs are fixed."""
 
     def add(self, job: Job, shown: Shown) -> None:
+        if self._is_quick_by_sdds(job, shown):
+            return
         if (tables := self._tabulator.prepare(job, shown)) is None:
             self._waiting.append(self._with_indicators(job, shown))
         elif not self._in_turns(job, shown, tables):
@@ -56,6 +60,16 @@ class Assembly:
         reduce_balanced(self._vtree.join, self._tops or [None])
         return builder.finish(*self._input_counts, root), self._vtree
 
+    def _is_quick_by_sdds(self, job: Job, shown: Shown) -> bool:
+        """Many rules over few choices are slow to make tables of, and often have small SDDs."""
+        literals = sum(map(len, chain.from_iterable(job.rules.values())))
+        outcomes = sum([count for _, count, _ in job.choices])
+        if literals < _MANY_LITERALS + _LITERALS_PER_OUTCOME * outcomes:
+            return False
+        return self._try_sdds(
+            job, shown, min(_ELEMENTS_PER_LITERAL * literals, self._limits.sdd_size)
+        )
+
     def _in_turns(self, job: Job, shown: Shown, tables: Tabulation) -> bool:
         """Whether the part is done before the last turn of the SDDs."""
         most = self._limits.sdd_size
@@ -65,11 +79,17 @@ class Assembly:
                 return True
             if tables.is_beyond(_PAIRS_PER_ELEMENT * most):
                 break
-            if budget < most and _WORTH_A_TRY * _PAIRS_PER_ELEMENT * budget < tables.cost:
-                with suppress(TooLargeError):
-                    self._by_sdds([self._with_indicators(job, shown)], budget)
-                    return True
+            is_worth_a_try = _WORTH_A_TRY * _PAIRS_PER_ELEMENT * budget < tables.cost
+            if budget < most and is_worth_a_try and self._try_sdds(job, shown, budget):
+                return True
         return False
+
+    def _try_sdds(self, job: Job, shown: Shown, budget: int) -> bool:
+        try:
+            self._by_sdds([self._with_indicators(job, shown)], budget)
+        except TooLargeError:
+            return False
+        return True
 
     def _keep(self, done: Compiled | Solved, shown: Shown) -> None:
         if isinstance(done, Solved):

@@ -31,21 +31,19 @@ def too_entangled(
             uses[format_indicator(indicator)] += sum(map(len, rules[atom]))
     culprit = f" in {max(sorted(uses), key=uses.__getitem__)}" if uses else ""
     what = f"{brief(goal)} depends on {len(job.choices):,} choices that are too entangled{culprit}"
-    sizes = (
-        [f"SDDs would need {roughly(error.elements)} elements or more"] if error.elements else []
-    )
-    if tables is not None and tables.plan is None:
-        sizes.append(f"a table would need more than {WIDEST} variables")
-    elif tables is not None and tables.plan is not None:
-        sizes.append(f"tables would need about {roughly(tables.plan.pairs)} products")
+    sizes = [f"{_roughly(error.elements)} SDD elements"] if error.elements else []
+    if tables is not None and tables.products is None:
+        sizes.append(f"a table over {WIDEST} variables")
+    elif tables is not None and tables.products is not None:
+        sizes.append(f"{_roughly(tables.products)} products of tables")
     refusal = limits.exceeded("sdd_size" if error.elements else "memory", what)
     cause, _, advice = refusal.message.partition("\n")
-    estimate = f"\nBy estimate, {', and '.join(sizes)}." if sizes else ""
+    estimate = f"\nBy estimate it needs {', or '.join(sizes)}, if not more." if sizes else ""
     refusal.message = f"{cause}{estimate}\n{advice}{APPROXIMATE}"
     return refusal
 
 
-def roughly(number: int) -> str:
+def _roughly(number: int) -> str:
     return (
         f"10^{round(math.log10(number))}" if number > 10**9 else f"{int(float(f'{number:.1g}')):,}"
     )

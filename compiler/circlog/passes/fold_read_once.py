@@ -24,21 +24,33 @@ def fold_read_once(program: GroundProgram) -> GroundProgram:
         for outcomes, coin, heads, _ in program.choices
         if len(heads) == 1 < len(coin)
     }
-    needs_first = chain.from_iterable(components(program.rules, program.exposed.values()))
-    read = {atom: parents(program.rules, atom) for atom in needs_first}
-    uses = Counter(chain(*read.values(), map(atom_of, program.exposed.values())))
-    folded: dict[Atom, Coin] = {}
-    for atom, atoms in read.items():
-        if not all(map(coins.__contains__, atoms)):
-            continue
-        is_private = sum(map(uses.__getitem__, set(atoms))) == len(atoms)
-        coin = _any(program.rules[atom], coins, uses) if is_private else None
-        if coin and min(coin) >= _SMALLEST:
-            coins[atom] = folded[atom] = coin
-    if not folded:
+    literals = chain.from_iterable(chain.from_iterable(program.rules.values()))
+    uses = Counter(chain(literals, program.exposed.values()))
+    for negation in [literal for literal in uses if literal < 0]:
+        uses[~negation] += uses.pop(negation)
+
+    def coin_for(atom: Atom) -> Coin | None:
+        bodies = program.rules[atom]
+        if not bodies or not bodies[0] or atom_of(bodies[0][-1]) not in coins:
+            return None
+        read = parents(program.rules, atom)
+        distinct = set(read)
+        if not distinct <= coins.keys() or sum(map(uses.__getitem__, distinct)) > len(read):
+            return None
+        coin = _any(bodies, coins, uses)
+        return coin if coin and min(coin) >= _SMALLEST else None
+
+    if not any(map(coin_for, program.rules)):
         return program
-    absorbed = folded.keys() & chain.from_iterable(map(read.__getitem__, folded))
-    rules = {atom: program.rules[atom] for atom in read if atom not in absorbed}
+    relevant = [*chain.from_iterable(components(program.rules, program.exposed.values()))]
+    folded: dict[Atom, Coin] = {}
+    for atom in relevant:
+        if coin := coin_for(atom):
+            coins[atom] = folded[atom] = coin
+    absorbed = folded.keys() & chain.from_iterable(
+        [parents(program.rules, atom) for atom in folded]
+    )
+    rules = {atom: program.rules[atom] for atom in relevant if atom not in absorbed}
     result = program.with_rules(rules, program.exposed)
     result.names, result.choices = program.names.copy(), program.choices.copy()
     for atom in filter(rules.__contains__, folded):

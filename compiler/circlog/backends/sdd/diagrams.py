@@ -16,6 +16,9 @@ class Diagrams:
         self._job, self._rank = job, rank
         self._sdds = Operations(manager)
         self._values: dict[Literal, Sdd] = {TRUE: manager.true}
+        groups = components(job.rules, job.roots)
+        self._ordered = [(members, is_cyclic(job.rules, members)) for members in groups]
+        self.has_cycle = any(is_cycle for _, is_cycle in self._ordered)
         self.current: list[Atom] = []
         """The atom, or the cycle, that the work has got to."""
         for number, (first, _, _) in enumerate(job.choices):
@@ -24,13 +27,12 @@ class Diagrams:
     def build(self) -> Work[list[Sdd]]:
         """The SDD of the observations, then that of the observations with each probed literal."""
         job, sdds = self._job, self._sdds
-        ordered = list(components(job.rules, job.roots))
         exported = set(map(atom_of, job.roots))
-        for members in ordered:
+        for members, _ in self._ordered if self.has_cycle else ():
             exported |= {p for atom in members for p in parents(job.rules, atom)} - set(members)
-        for members in ordered:
+        for members, is_cycle in self._ordered:
             self.current = members
-            if is_cyclic(job.rules, members):
+            if is_cycle:
                 members.sort(key=lambda atom: self._rank.get(atom, 0))
                 self._values.update((yield from self._solve_cycle(members, exported)))
                 continue

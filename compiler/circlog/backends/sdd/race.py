@@ -7,7 +7,6 @@ are given by the count of elements made, never by the clock, so the winner is al
 from collections.abc import Iterator
 from functools import cache, partial
 
-from circlog.analyses.dependencies import components, is_cyclic
 from circlog.backends.sdd.diagrams import Diagrams
 from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.backends.sdd.manager import Manager, Sdd
@@ -61,7 +60,7 @@ class Attempt:
 def race(job: Job, layouts: Iterator[Layout], most_elements: int) -> Attempt:
     leader = Attempt(job, next(layouts))
     literals = sum(len(body) for bodies in job.rules.values() for body in bodies)
-    has_cycle = any(is_cyclic(job.rules, members) for members in components(job.rules, job.roots))
+    has_cycle = leader.diagrams.has_cycle
     head_start = _HEAD_START + (0 if has_cycle else _HEAD_START_PER_LITERAL * literals)
     leader.run_until(min(head_start, most_elements // 2))
     field = [] if leader.roots else _rivals(job, list(layouts))

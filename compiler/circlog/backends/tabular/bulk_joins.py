@@ -20,6 +20,9 @@ _CHUNK = 1 << 16  # pairs; their arrays stay in cache
 def join_in_bulk(join: Join, most_pairs: int) -> tuple[Sequence[int], Recipe] | None:
     kind = object if join.is_wide else np.uint64
     lefts, rights = (move(np.array(states, kind)) for states, move in join.operands)
+    first_left, first_right = 1, 1 + len(lefts)
+    if len(lefts) < len(rights):  # neighbours in the longer list tend to give the same states
+        lefts, rights, first_left, first_right = rights, lefts, first_right, first_left
     keys = rights & join.shared_bits
     by_key = np.argsort(keys, kind="stable")
     keys, wanted = keys[by_key], lefts & join.shared_bits
@@ -39,7 +42,7 @@ def join_in_bulk(join: Join, most_pairs: int) -> tuple[Sequence[int], Recipe] | 
         merged, possible = join.close(lefts[left] | rights[right])
         if possible is not True:
             merged, left, right = merged[possible], left[possible], right[possible]
-        found.append(_sums(builder, join.project(merged), 1 + left, 1 + len(lefts) + right))
+        found.append(_sums(builder, join.project(merged), first_left + left, first_right + right))
         if recipe_of(builder, input_count, ()).weight * join.dearness > most_pairs:
             return None
     states = np.concatenate(found)

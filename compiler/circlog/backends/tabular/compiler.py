@@ -67,6 +67,8 @@ class Tabulation:
     def __init__(self, tabulator: Tabulator, part: Factors, planner: Planner) -> None:
         self._tabulator, self._part, self._planner = tabulator, part, planner
         self._is_untried = True
+        self._least = 0
+        """Pairs that were not enough."""
         self._refuted: Plan | None = None
         """The latest plan that has turned out to cost far more than its estimate."""
         self._unfit: Plan | None = None
@@ -80,6 +82,11 @@ class Tabulation:
     def cost(self) -> float:
         plan = self.plan
         return math.inf if plan is None or plan in (self._refuted, self._unfit) else plan.cost
+
+    @property
+    def products(self) -> int | None:
+        """An estimate of the circuit's size, unless every plan is too wide for one."""
+        return max(self.plan.pairs, self._least) if self.plan else None
 
     def compile(self, effort: int) -> Compiled | Solved | None:
         """Nothing, if it would take more effort, or more memory than is left."""
@@ -117,6 +124,7 @@ class Tabulation:
         tabulator = self._tabulator
         room = tabulator.free_bytes // _BYTES_PER_PAIR
         if (tables := tabulator.multiplier.tables(self._part, plan, effort, room)) is None:
+            self._least = min(effort, room)
             self._refuted = plan if _UNDERESTIMATE * plan.pairs < effort else self._refuted
             return None
         root = tabulator.multiplier.emit(self._part, plan, tables, tabulator.builder)
