@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from circlog.engine.bindings import Bindings, Numbering, resolve, substitute
-from circlog.engine.clauses import Clause, Predicate
+from circlog.engine.bindings import Bindings, Numbering, substitute
+from circlog.engine.clauses import Predicate
 from circlog.engine.forests import ForestTable, projected, site_of
-from circlog.engine.states import ANSWERS, LAZY, PROOFS, WEIGHTS, State, Step, after, blame, mode_of
+from circlog.engine.lookups import each_matched, looked_up, matched, settled_proofs
+from circlog.engine.states import (
+    ANSWERS,
+    EXIT,
+    LAZY,
+    PROOFS,
+    WEIGHTS,
+    State,
+    Step,
+    blame,
+    mode_of,
+)
 from circlog.engine.tables import Goal, Table, answered
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError
 from circlog_ir.ground.program import TRUE, Body
 from circlog_ir.terms.printer import brief, format_indicator
-from circlog_ir.terms.term import Struct, Term, Terms, Var, is_ground
+from circlog_ir.terms.term import Struct, Term, Terms
 
 if TYPE_CHECKING:
     from circlog.engine.machine import Machine
@@ -34,11 +45,11 @@ class Call(Step):
 
     def run(self, machine: Machine, state: State) -> State | None:
         bindings = state[1]
-        if self.is_relation and (found := _looked_up(self.predicate, self.args, bindings)):
+        if self.is_relation and (found := looked_up(self.predicate, self.args, bindings)):
             facts, unbound = found
             if len(facts) == 1:
-                return _matched(machine, state, bindings, unbound, facts[0])
-            machine.stack.append(_each_matched(machine, state, unbound, facts))
+                return matched(machine, state, bindings, unbound, facts[0])
+            machine.stack.append(each_matched(machine, state, unbound, facts))
             return None
         free = Numbering()
         args = substitute(self.args, bindings, free)
@@ -56,44 +67,6 @@ class Call(Step):
         else:
             call_tabled(machine, goal, free, state, mode)
         return None
-
-
-def _looked_up(
-    relation: Predicate, pattern: Terms, bindings: Bindings
-) -> tuple[Sequence[Clause], dict[Var, int]] | None:
-    """The facts that match, and the place of each unbound variable, if that takes no unifying."""
-    args: list[Term] = []
-    mask = []
-    unbound: dict[Var, int] = {}
-    for arg in pattern:
-        while type(arg) is Var and arg in bindings:
-            arg = bindings[arg]
-        if type(arg) is Var:
-            if arg in unbound:
-                return None
-            unbound[arg] = len(args)
-        elif type(arg) is Struct and not arg.ground:
-            arg = resolve(arg, bindings)
-            if not is_ground(arg):
-                return None
-        args.append(arg)
-        mask.append(type(arg) is not Var)
-    return relation.index(tuple(mask))(args), unbound
-
-
-def _matched(
-    machine: Machine, caller: State, bindings: Bindings, unbound: dict[Var, int], fact: Clause
-) -> State:
-    for variable in unbound:
-        bindings[variable] = fact.args[unbound[variable]]
-    return after(caller, bindings, fact.condition(machine))
-
-
-def _each_matched(
-    machine: Machine, caller: State, unbound: dict[Var, int], facts: Sequence[Clause]
-) -> Iterator[State]:
-    for fact in facts:
-        yield _matched(machine, caller, caller[1].copy(), unbound, fact)
 
 
 def call_tabled(machine: Machine, goal: Goal, free: Numbering, caller: State, mode: int) -> None:
@@ -116,6 +89,7 @@ def call_tabled(machine: Machine, goal: Goal, free: Numbering, caller: State, mo
 
 def _clauses(machine: Machine, table: Table) -> Iterator[State]:
     predicate, args = table.goal
+    is_plain = type(table) is Table and not predicate.in_library
     for clause in predicate.candidates(args):
         if clause.label and table.mode != WEIGHTS:
             name = format_indicator((predicate.name, len(args)))
@@ -123,7 +97,13 @@ def _clauses(machine: Machine, table: Table) -> Iterator[State]:
             raise blame(
                 CirclogError(f"{name} is labelled, so it cannot be called {cause}"), table.caller
             )
-        if (bindings := clause.match(args)) is not None:
+        if (bindings := clause.match(args)) is None:
+            continue
+        proofs = settled_proofs(machine, clause, table) if is_plain and not clause.start else None
+        if proofs is not None:
+            for conditions in proofs:
+                yield EXIT, bindings, conditions, table
+        else:
             start = clause.start or machine.bodies.compile_clause(predicate, clause)
             yield start, bindings, clause.label, table
 

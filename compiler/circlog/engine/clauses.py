@@ -63,7 +63,7 @@ class Clause:
         return is_ground and self.body == "true" and not self.label
 
     def condition(self, machine: Machine) -> Literal:
-        """When a ground fact holds."""
+        """When a ground clause holds, given its body."""
         if self.disjunction is None:
             return TRUE
         return instantiate(machine, self.disjunction, (), NO_BINDINGS).outcomes[self.outcome]
