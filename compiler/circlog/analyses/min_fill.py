@@ -2,31 +2,32 @@
 
 import heapq
 from collections.abc import Mapping
-from math import inf
 
 Graph = dict[int, set[int]]
 
 _HOPELESS = 150
+_EFFORT, _EFFORT_PER_VERTEX = 300_000, 120  # in neighbours looked at
 _GRAIN = 64  # weights become integers, so that the running sums are exact
 
 
 def min_fill_order(
-    graph: Graph, weights: Mapping[int, float] | None = None, effort: float = inf
+    graph: Graph, weights: Mapping[int, float] | None = None, is_hurried: bool = False
 ) -> list[int]:
     """Greedily take the vertex that adds fewest edges, for as long as that is worth finding out.
 
-    With weights, an edge counts as the product of the weights of its ends. `effort` bounds the
-    work, counted in neighbours looked at.
+    With weights, an edge counts as the product of the weights of its ends. In a hurry, the work
+    is at most linear in the graph, which is enough for one that is not hopelessly wide.
     """
     fills = _Fills(graph, {v: round(weights[v] * _GRAIN) if weights else 1 for v in graph})
     fill, around = fills.fill, fills.around
     heap = sorted([(fill[vertex], around[vertex], vertex) for vertex in graph])
     order: list[int] = []
+    effort = _EFFORT + _EFFORT_PER_VERTEX * len(graph)
     while heap:
         added, total, vertex = heapq.heappop(heap)
         if fill.get(vertex) != added or around[vertex] != total:
             continue
-        if len(fills.graph[vertex]) > _HOPELESS or fills.work > effort:
+        if len(fills.graph[vertex]) > _HOPELESS or (is_hurried and fills.work > effort):
             return order + sorted(fill, key=fill.__getitem__)
         order.append(vertex)
         for other in fills.eliminate(vertex):

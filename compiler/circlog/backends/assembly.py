@@ -5,11 +5,11 @@ two take turns with budgets that count work, so the choice is the same on every 
 """
 
 from collections.abc import Iterator
-from itertools import chain
 
 from circlog.backends.refusals import too_entangled
 from circlog.backends.sdd.batches import batched, compile_jobs
 from circlog.backends.sdd.job import Job, TooLargeError
+from circlog.backends.sdd.prospects import suits_sdds
 from circlog.backends.tabular.compiler import Tabulation, Tabulator
 from circlog.backends.tabular.factors import Shown
 from circlog.backends.tabular.results import Compiled, Inputs, Solved
@@ -23,8 +23,7 @@ _FIRST_BUDGET = 80_000  # SDD elements; about a tenth of a second
 _GROWTH = 4
 _PAIRS_PER_ELEMENT = 7  # pairs of states that need about the time and memory of one element
 _WORTH_A_TRY = 8  # how much cheaper than the tables' estimate a turn of SDDs must be
-_MANY_LITERALS, _LITERALS_PER_OUTCOME = 3000, 40
-_ELEMENTS_PER_LITERAL = 12
+_ELEMENTS_PER_LITERAL = 12  # what easy SDDs need
 
 
 class Assembly:
@@ -43,7 +42,9 @@ class Assembly:
         """The parts that are not in the circuit. There are none unless the inputs are fixed."""
 
     def add(self, job: Job, shown: Shown) -> None:
-        if self._is_quick_by_sdds(job, shown):
+        if suits_sdds(job) and self._try_sdds(
+            job, shown, _ELEMENTS_PER_LITERAL * job.literal_count
+        ):
             return
         if (tables := self._tabulator.prepare(job, shown)) is None:
             self._waiting.append(self._with_indicators(job, shown))
@@ -60,20 +61,10 @@ class Assembly:
         reduce_balanced(self._vtree.join, self._tops or [None])
         return builder.finish(*self._input_counts, root), self._vtree
 
-    def _is_quick_by_sdds(self, job: Job, shown: Shown) -> bool:
-        """Many rules over few choices are slow to make tables of, and often have small SDDs."""
-        literals = sum(map(len, chain.from_iterable(job.rules.values())))
-        outcomes = sum([count for _, count, _ in job.choices])
-        if literals < _MANY_LITERALS + _LITERALS_PER_OUTCOME * outcomes:
-            return False
-        return self._try_sdds(
-            job, shown, min(_ELEMENTS_PER_LITERAL * literals, self._limits.sdd_size)
-        )
-
     def _in_turns(self, job: Job, shown: Shown, tables: Tabulation) -> bool:
         """Whether the part is done before the last turn of the SDDs."""
         most = self._limits.sdd_size
-        for budget in _budgets(most):
+        for budget in _budgets(job.literal_count, most):
             if done := tables.compile(_PAIRS_PER_ELEMENT * budget):
                 self._keep(done, shown)
                 return True
@@ -116,7 +107,7 @@ class Assembly:
             raise too_entangled(self._program, jobs, error, tables, self._limits) from None
 
     def _by_sdds(self, jobs: list[Job], budget: int) -> None:
-        limits = self._limits._replace(sdd_size=budget)
+        limits = self._limits._replace(sdd_size=min(budget, self._limits.sdd_size))
         results = compile_jobs(self._program, jobs, self._builder, limits)
         for job, (root, vtree) in zip(jobs, results):
             self._roots.append(root)
@@ -130,8 +121,8 @@ class Assembly:
         self._tops.append(self._vtree.graft(vtree, leaves)[-1])
 
 
-def _budgets(most: int) -> Iterator[int]:
-    budget = min(_FIRST_BUDGET, most // _GROWTH)
+def _budgets(literals: int, most: int) -> Iterator[int]:
+    budget = min(_FIRST_BUDGET + _ELEMENTS_PER_LITERAL * literals, most // _GROWTH)
     while budget < most:
         yield budget
         budget = _GROWTH * budget + 1

@@ -1,5 +1,6 @@
 """What the worker is asked to compile, in plain values that can cross a pipe."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from circlog_ir.circuit.circuit import Node
@@ -23,6 +24,10 @@ class Job(NamedTuple):
     @property
     def roots(self) -> list[Literal]:
         return [*self.observed, *(literal for literal, _ in self.probes)]
+
+    @property
+    def literal_count(self) -> int:
+        return sum(map(len, chain.from_iterable(self.rules.values())))
 
     def absorb(self, other: "Job") -> None:
         self.rules.update(other.rules)

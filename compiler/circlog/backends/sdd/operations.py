@@ -14,6 +14,8 @@ from circlog_ir.circuit.vtree import reduce_balanced
 T = TypeVar("T")
 Work = Generator[None, None, T]
 
+_IN_TURN = 16
+
 
 class Operations:
     def __init__(self, manager: Manager) -> None:
@@ -40,14 +42,21 @@ class Operations:
         return result
 
     def _combine(self, operands: list[Sdd], conjoin: bool) -> Work[Sdd]:
-        """Pair off operands that are neighbours in the vtree, until one is left."""
+        """Pair off neighbours in the vtree, and then take the last few in turn, from the bottom.
+
+        Joining two large SDDs costs the product of their sizes, in one step that nothing can stop.
+        """
         if len(operands) > 2:
             operands.sort(key=self.manager.position)
-        while len(operands) > 1:
+        while len(operands) > _IN_TURN:
             combined = []
             for left, right in zip(operands[::2], operands[1::2]):
                 combined.append(left & right if conjoin else left | right)
                 yield
             self._kept += combined
             operands = combined + operands[2 * len(combined) :]
-        return operands[0]
+        result = operands.pop()
+        for operand in reversed(operands):
+            self._kept.append(result := result & operand if conjoin else result | operand)
+            yield
+        return result

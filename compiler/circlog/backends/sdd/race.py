@@ -18,6 +18,7 @@ _HEAD_START_PER_LITERAL = 60  # finding the other layouts costs about as much as
 _TURN = 1.25
 _LEAST_TURN = 1000
 _LARGEST_HANDICAP = 6  # as a power of two
+_ELEMENTS_PER_REHEARSED = 50
 _TRIAL = 20  # an attempt is judged once it has made this fraction of the elements allowed,
 _HOPELESS = 2  # and is dropped if it is heading for this many times too many
 
@@ -49,42 +50,46 @@ class Attempt:
         """Lower is better. All do the same operations, so having done more counts in its favour."""
         return float(self._handicap * (self.manager.size + _LEAST_TURN) / self._operations**0.75)
 
-    def projected_size(self) -> int:
+    def projected_size(self, most_elements: int) -> int:
         """If the remaining operations cost what those have that made the last three quarters."""
         size, done = self._turns[-1]
         earlier_size, earlier = max(turn for turn in self._turns if 4 * turn[0] <= size)
-        remaining = max(self._all_operations() - done, 0)
+        remaining = max(self._all_operations(most_elements // _ELEMENTS_PER_REHEARSED) - done, 0)
         return size + remaining * (size - earlier_size) // max(done - earlier, 1)
 
 
 def race(job: Job, layouts: Iterator[Layout], most_elements: int) -> Attempt:
     leader = Attempt(job, next(layouts))
-    literals = sum(len(body) for bodies in job.rules.values() for body in bodies)
     has_cycle = leader.diagrams.has_cycle
-    head_start = _HEAD_START + (0 if has_cycle else _HEAD_START_PER_LITERAL * literals)
-    leader.run_until(min(head_start, most_elements // 2))
-    field = [] if leader.roots else _rivals(job, list(layouts))
-    if not (field and has_cycle):  # on a cycle, only an elimination tree stands a chance
-        field.insert(0, leader)
+    head_start = _HEAD_START + (0 if has_cycle else _HEAD_START_PER_LITERAL * job.literal_count)
+    leader.run_until(min(head_start, most_elements))
+    is_over = leader.roots or leader.manager.size > most_elements
+    field = [leader] if is_over else _field(job, leader, list(layouts))
     dropped: list[Attempt] = []
     while not leader.roots:
         if not field or sum(a.manager.size for a in field + dropped) > most_elements:
             started = (a for a in field + dropped if a.manager.size > _LEAST_TURN)
-            best = min(started, key=Attempt.projected_size, default=leader)
-            raise TooLargeError(0, max(best.projected_size(), most_elements), best.diagrams.current)
+            best = min(started, key=lambda a: a.projected_size(most_elements), default=leader)
+            raise TooLargeError(
+                0, max(best.projected_size(most_elements), most_elements), best.diagrams.current
+            )
         leader = min(field, key=lambda attempt: attempt.outlook)
         leader.run_until(leader.manager.size * _TURN + _LEAST_TURN)
         is_judged = leader.manager.size * _TRIAL > most_elements and not leader.roots
-        if is_judged and leader.projected_size() > _HOPELESS * most_elements:
+        if is_judged and leader.projected_size(most_elements) > _HOPELESS * most_elements:
             field.remove(leader)
             dropped.append(leader)
     return leader
 
 
-def _rivals(job: Job, layouts: list[Layout]) -> list[Attempt]:
-    """Wider elimination trees get fewer turns."""
-    narrowest = min((layout.width for layout in layouts), default=0)
-    return [
-        Attempt(job, layout, 2 ** min(2 * (layout.width - narrowest), _LARGEST_HANDICAP))
-        for layout in layouts
+def _field(job: Job, first: Attempt, others: list[Layout]) -> list[Attempt]:
+    """Wider elimination trees get fewer turns. On a cycle, no other layout stands a chance."""
+    trees = [(layout, layout.width) for layout in others if layout.width is not None]
+    narrowest = min((width for _, width in trees), default=0)
+    field = [
+        Attempt(job, layout, 2 ** min(2 * (width - narrowest), _LARGEST_HANDICAP))
+        for layout, width in trees
     ]
+    if field and first.diagrams.has_cycle:
+        return field
+    return [first, *field, *(Attempt(job, layout) for layout in others if layout.width is None)]

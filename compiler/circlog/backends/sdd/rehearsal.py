@@ -8,8 +8,6 @@ from circlog.backends.sdd.job import Job
 from circlog.backends.sdd.manager import Manager
 from circlog_ir.ground.program import Atom
 
-_MOST = 300_000
-
 
 class _Unknown:
     def __and__(self, other: Self) -> "_Unknown":
@@ -38,7 +36,7 @@ class _Stage:
         return 0
 
 
-def count_operations(job: Job, rank: dict[Atom, int]) -> int:
+def count_operations(job: Job, rank: dict[Atom, int], most: int) -> int:
     """A lower bound, since iteration here settles at once."""
     work = Diagrams(job, cast(Manager, _Stage(job)), rank).build()
-    return sum(1 for _ in islice(work, _MOST))
+    return sum(1 for _ in islice(work, most))

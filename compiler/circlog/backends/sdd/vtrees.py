@@ -30,23 +30,29 @@ class Layout(NamedTuple):
     vtree: Vtree
     rank: dict[Atom, int]
     """The order in which to solve for the atoms of a cycle."""
-    width: float = 0
+    width: float | None = None
     """For an elimination tree, the logarithm of the total size of its tables."""
 
 
 def layouts(job: Job) -> Iterator[Layout]:
     """The layouts worth trying, the cheapest to find first."""
     derivation = _derivation_order(job)
-    vtree, root = Vtree(len(job.choices)), None
-    for vertex in derivation:
-        if vertex < 0:
-            root = vtree.join(~vertex, root)
-    yield Layout(vtree, derivation)
+    choices = [~vertex for vertex in derivation if vertex < 0]
+    yield Layout(_chain(choices), derivation)
     graph = graph_of(_cliques(job))
-    yield _from_elimination(job, graph, min_fill_order(graph))
+    yield _from_elimination(job, graph, min_fill_order(graph, is_hurried=True))
     sweep = sweep_order(graph)
     first, last = derivation.get(sweep[0], 0), derivation.get(sweep[-1], 0)
     yield _from_elimination(job, graph, sweep if first <= last else sweep[::-1])
+    yield Layout(_chain(choices[::-1]), derivation)
+
+
+def _chain(choices: list[int]) -> Vtree:
+    """The first is at the bottom."""
+    vtree, root = Vtree(len(choices)), None
+    for choice in choices:
+        root = vtree.join(choice, root)
+    return vtree
 
 
 def _derivation_order(job: Job) -> dict[int, int]:

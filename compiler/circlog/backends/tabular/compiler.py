@@ -100,7 +100,7 @@ class Tabulation:
             and (done := self._listed(plan, min(effort, _AT_ONCE)))
         ):
             return done
-        self._planner.search(_FULL_CREDIT * effort)
+        self._planner.search(2 * effort)
         if (plan := self.plan) is None:
             return None
         if self._may_be_filled(plan, effort):

@@ -38,7 +38,7 @@ class Listing(Costing):
         states = pairs = lefts * rights // keys or 1
         if self._recursive:
             atoms, leaving = len(result & self._recursive), len((shared - result) & self._recursive)
-            if not self._recursive.isdisjoint(shared):
+            if len(shared & self._recursive) > 1:
                 # Measured on random graphs: how many pairs give the same paths.
                 alike = (min(lefts // keys, rights // keys, _MANY) * 4**leaving or 1) ** 0.25
                 states = 16 * pairs // round(16 * alike) or 1

@@ -38,7 +38,6 @@ _FEWEST_ROTATIONS = 2000
 _SEARCH_SHARE = 3
 _MOST_SEARCH = 30_000_000
 _HOPELESS = 10**14  # beyond this, no search will bring a plan within reach
-_FILL_EFFORT, _FILL_EFFORT_PER_VARIABLE = 1_000_000, 500
 _PLAIN_ORDERS = 3
 _RESTART = 3  # every so many turns, annealing leaves the best tree for the next best start
 
@@ -126,11 +125,10 @@ class Planner:
 
 
 def _orders(graph: Graph, sizes: list[int]) -> Iterator[list[int]]:
-    effort = _FILL_EFFORT + _FILL_EFFORT_PER_VARIABLE * len(graph)
-    yield min_fill_order(graph, {v: sizes[v] for v in graph}, effort) if graph else []
+    yield min_fill_order(graph, {v: sizes[v] for v in graph}, is_hurried=True) if graph else []
     yield sorted(graph)  # the order of derivation
     yield sweep_order(graph)
     random = Random(0)
     for trial in count():
         weights = {v: sizes[v] ** (trial % 2) * random.uniform(1, 1.5) for v in graph}
-        yield min_fill_order(graph, weights, effort)
+        yield min_fill_order(graph, weights, is_hurried=True)
