@@ -77,7 +77,7 @@ class Machine:
                     if self._steps_left < 0:
                         self.tick()
         except LimitError as error:
-            blame_predicate(error, state or latest)
+            blame_predicate(error, state or latest, 100 if self._is_too_deep() else 1)
             error.location = error.location or (origin and origin.locate(goal))
             raise
         except CirclogError as error:
@@ -99,11 +99,14 @@ class Machine:
         """Count one more call, answer or rule that is kept."""
         self._room -= 1
         if self._room < 0 or (not self._room % _GROWTH_PER_CHECK and self._is_overgrown()):
+            if self._is_too_deep():
+                raise self.limits.exceeded("stack_size", "the recursion does not seem to end")
             what = "the solutions keep" if goal is None else f"{name_of(goal)} keeps"
-            if len(self.stack) > self.limits.stack_size:
-                raise self.limits.exceeded("stack_size", f"{what} recursing")
             field = "ground_size" if self._room < 0 else "memory"
             raise self.limits.exceeded(field, f"{what} growing")
 
     def _is_overgrown(self) -> bool:
-        return peak_megabytes() > self._most_megabytes or len(self.stack) > self.limits.stack_size
+        return peak_megabytes() > self._most_megabytes or self._is_too_deep()
+
+    def _is_too_deep(self) -> bool:
+        return len(self.stack) > self.limits.stack_size

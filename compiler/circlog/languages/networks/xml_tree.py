@@ -73,7 +73,8 @@ def read_tree(places: Places, root_tags: Sequence[str]) -> Element:
         open_elements.append(element)
 
     def refuse_entity(name: str, *_: object) -> None:
-        message = f"the XML entity {name} is refused; write its text in its place"
+        message = f"the XML entity {name} is refused, as entities can expand past any limit"
+        message += "\nWrite its text in its place."
         raise places.error(message, offset(parser.CurrentByteIndex))
 
     parser.StartElementHandler = start
