@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from circlog.table_headers import LINES_SEARCHED, find_header
 from circlog_ir.columns import is_padding
-from circlog_ir.errors import CirclogError, LimitError
+from circlog_ir.errors import CirclogError, LimitError, ModelWarning, warn
 from circlog_ir.files import FilePath
 from circlog_runtime.cases import Chunk
 
@@ -21,6 +21,10 @@ EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
 _CELLS_PER_CHUNK = 1 << 19
 _LONGEST_LINE = 1 << 26
+_EMPTY_ROW = (
+    "a row of empty cells is read as a case of which nothing is known\n"
+    "Delete the row if it is padding, or write ? in a cell if it is meant."
+)
 
 
 def partitions(data: FilePath) -> list[Path]:
@@ -69,12 +73,13 @@ def _file_chunks(
             text = _lines(path, wrapper)
             start = list(islice(text, LINES_SEARCHED))
             skipped, separator, header = find_header(path, start, is_variable)
-            rows = _Rows(chain(start[skipped:], text), separator, skipped, len(header))
-            remaining = iter(rows)
+            rows, empty = _rows(chain(start[skipped:], text), separator, skipped), 0
             while True:
-                batch = list(islice(remaining, max(8, cells // len(header))))
+                batch = list(islice(rows, max(8, cells // len(header))))
                 lines, columns = [line for line, _ in batch], _columns(path, header, batch)
-                chunk = Chunk(columns, f"{path}:", lines, f"{path}:{skipped}: ", rows.first_empty)
+                if not empty and (empty := next((n for n, row in batch if not any(row)), 0)):
+                    warn(ModelWarning(f"{path}:{empty}: {_EMPTY_ROW}"))
+                chunk = Chunk(columns, f"{path}:", lines, f"{path}:{skipped}: ")
                 yield chunk, file.seekable() and file.tell()
                 if not batch:
                     return
@@ -110,26 +115,12 @@ def _lines(path: Path, text: io.TextIOBase) -> Iterator[str]:
         yield line
 
 
-class _Rows:
-    """A row of empty cells is a case of which nothing is known, unless no other case follows it."""
-
-    def __init__(self, lines: Iterator[str], separator: str, skipped: int, width: int) -> None:
-        self._reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        self._skipped, self._width = skipped, width
-        self.first_empty = 0
-
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        empty: list[int] = []
-        for row in self._reader:
-            line = self._skipped + self._reader.line_num
-            if row and (row[0].strip() or "".join(row).strip()):
-                if empty:
-                    yield from ((earlier, [""] * self._width) for earlier in empty)
-                    empty = []
-                yield line, row
-            elif len(row) > 1:
-                self.first_empty = self.first_empty or line
-                empty.append(line)
+def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    """A blank line is no case, but a row of empty cells is one, of which nothing is known."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return (
+        (skipped + reader.line_num, row) for row in reader if len(row) > 1 or "".join(row).strip()
+    )
 
 
 def _columns(

@@ -35,8 +35,6 @@ class Chunk(NamedTuple):
     """Written after `file`, each says where a case is."""
     header: str = ""
     """What to write before a message about the columns' names."""
-    first_empty: int = 0
-    """The line of the file's first row of empty cells, once it has been read."""
 
 
 class RowError(CirclogError):

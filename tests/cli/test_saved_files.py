@@ -27,7 +27,7 @@ probability (região | smoker) { (true) 0.5, 0.25, 0.25; (false) 0.1, 0.1, 0.8; 
 CLEAN = "smoker,região\ntrue,1\n,2\nfalse,São\n"
 SMOKER = [1, 0.075 / 0.145, 0]
 TABLES = {
-    "spreadsheet": "Smoker;;\r\n;;\r\nSMOKER;Região;\r\nTRUE;1;\r\n;2;\r\nFALSE;são;\r\n;;\r\n",
+    "spreadsheet": "Smoker;;\r\n;;\r\nSMOKER;Região;\r\nTRUE;1;\r\n;2;\r\nFALSE;são;\r\n\r\n",
     "R": '"","smoker","região"\n"1",TRUE,"1"\n"2",NA,"2"\n"3",FALSE,"São"\n',
     "pandas": ",smoker,região\n0,1.0,1.0\n1,,2.0\n2,0.0,São\n",
     "typed": "sep=\t\n smoker \t região\n\n1 \t 1\n?\t2\n  \n0\tSão",
@@ -104,10 +104,15 @@ def test_a_data_frame_of_such_a_table(name, convert):
     assert learned["smoker=true"] == close(sum(SMOKER) / 3)
 
 
-def test_an_empty_row_between_cases_keeps_its_place():
+def test_a_row_of_empty_cells_keeps_its_place():
     answers, said = smokers("smoker,região\ntrue,1\n,\nfalse,1\n,\n")
-    assert answers == close([1, 0.3, 0])
+    assert answers == close([1, 0.3, 0, 0.3])
     assert said.startswith("warning: d.csv:3: a row of empty cells")
+
+
+def test_rows_of_empty_cells_change_nothing_that_is_learned():
+    clean, padded = (circlog.learn("m.bif", save("d.csv", CLEAN + end)) for end in ("", ",\n,\n"))
+    assert padded.parameters == pytest.approx(clean.parameters, abs=1e-4)
 
 
 def test_an_empty_row_needs_no_weight():

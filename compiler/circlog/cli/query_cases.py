@@ -16,14 +16,9 @@ from numpy.typing import NDArray
 from circlog.formulas.questions import Given
 from circlog.model import Model
 from circlog.tabular import partitions, read_chunks
-from circlog_ir.errors import CirclogError, ModelWarning, warn
+from circlog_ir.errors import CirclogError
 from circlog_runtime.cases import Chunk, placed
 from circlog_runtime.names import MOMENTS
-
-_EMPTY_ROW = (
-    "a row of empty cells is answered as a case of which nothing is known, but is skipped at the "
-    "end of the file\nWith ? in a cell, it is always a case."
-)
 
 
 class Answers(NamedTuple):
@@ -55,8 +50,6 @@ def answer_cases(
 ) -> Iterator[Answers]:
     prepared = None
     for chunk in chunks:
-        if chunk.first_empty:
-            warn(ModelWarning(f"{chunk.file}{chunk.first_empty}: {_EMPTY_ROW}"))
         if prepared is None:
             _check_names(model, chunk)
             prepared = model.prepare(
