@@ -204,3 +204,40 @@ def test_faults(text, cause, place):
     with pytest.raises(circlog.CirclogError, match=cause) as caught:
         slp(text).query("p")
     assert place is None or pointed_at(caught.value) == place
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        (NAT + "0.5 : p(N) :- \\+ N = s(0), nat(N). 0.5 : p(N) :- nat(N).", "p(s(s(s(0))))"),
+        (NAT + "q(0) :- !. q(_). 0.01 : p(N) :- q(N), nat(N). 0.9 : p(N) :- nat(N).", "p(s(0))"),
+        (NAT + "q(X,X) :- !. q(_,_). 1 : p(N) :- q(N,0), nat(N).", "p(s(0))"),
+        (NAT + "do(G) :- G. 0.1 : p(N) :- do(nonvar(N)), nat(N). 0.9 : p(N) :- nat(N).", "p(0)"),
+        (NAT + "0.1 : p(N) :- maplist(atom, [N]). 0.9 : p(N) :- nat(N).", "p(a)"),
+        ("0.5 : c(a). 0.5 : c(b). 1 : p(X) :- subtract([a,b], [X], [_]), c(X).", "p(b)"),
+        ("1 : p(X,Y) :- ( var(X) -> Y = 1 ; Y = 2 ), X = a.", "p(a,Y)"),
+        ("0.1 : t --> \\+ [y], t. 0.5 : t --> t, t. 0.4 : t --> [x].", "t([x],[])"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::circlog.ModelWarning")
+def test_an_atom_that_differs_from_its_share_of_the_goal_is_refused(text, query):
+    with pytest.raises(circlog.CirclogError, match="other refutations"):
+        slp(text, limits=circlog.Limits(ground_size=3000)).query(query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "expected"),
+    [
+        (NAT + "1 : p(N) :- nat(N), N \\= 0.", "p(s(0))", 0.6),
+        (NAT + "id(X,X) :- !. 1 : p(N) :- nat(M), id(M,N).", "p(s(0))", 0.24),
+        (
+            "0.3 : t(W) --> t(W), t(W). 0.7 : t(W) --> call(W). 1 : s --> t(w). "
+            "0.5 : c(x). 0.5 : c(y). w --> { c(X), \\+ member(X-_, [z-1]) }, [X].",
+            "s([x,y],[])",
+            0.3 * 0.35**2,
+        ),
+    ],
+)
+def test_harmless_tests_in_an_endless_goal(text, query, expected):
+    model = slp(text, limits=circlog.Limits(ground_size=3000))
+    assert model.probability(query) == pytest.approx(expected, rel=1e-10)

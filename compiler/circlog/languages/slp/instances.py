@@ -1,69 +1,69 @@
 """Calling an atom gives its share of a goal only if no test tells the two calls apart."""
 
 import math
-from functools import cache, cached_property
 
-from circlog.derivations.readout import multiplied_by
-from circlog.engine.bindings import renamed, subsumes, unify
-from circlog.languages.slp.source import ANSWERS, TOTAL, SlpSource
+from circlog.engine.bindings import numbered, renamed, subsumes
+from circlog.languages.slp.source import SlpSource
+from circlog.languages.slp.unbound_tests import unbound_test
+from circlog.languages.slp.weights import Weighed, Weights, log_of, narrowed, summed
 from circlog.prolog.reader import Origin
-from circlog_ir.errors import CirclogError, LimitError
+from circlog_ir.errors import CirclogError, LimitError, Location
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Term, indicator_of, subterms
-from circlog_runtime.evaluator import Evaluator
-from circlog_runtime.logarithms import log_sum
+from circlog_ir.terms.term import Struct, Term
 
-_TESTS = (
-    r"! \+ not -> *-> once ignore \= == \== @< @> @=< @>= compare var nonvar ground atom atomic "
-    "number integer float compound callable is_list memberchk findall forall bagof setof copy_term"
-)
-_MOST_LISTED = 20_000
+_SPARE_SIZE = 50_000  # what a comparison may ground before it gives up
 
 
 class InstanceCheck:
-    def __init__(self, source: SlpSource) -> None:
-        self._source = source
-        self._answers = cache(self._list_answers)
-        self._total = cache(lambda goal: log_sum(self._weights(source, TOTAL, goal).values()))
+    def __init__(self, source: SlpSource, weights: Weights | None = None) -> None:
+        self._source, self._weights = source, weights or Weights(source)
+        size = min(_SPARE_SIZE, source.limits.ground_size)
+        spare = source.limits._replace(ground_size=size, steps=10 * size)
+        self._spare = Weights(SlpSource(source.slp, spare))
+        self._tests: dict[Term, Location | None] = {}
+        self._endless: set[Term] = set()
 
-    def __call__(self, atom: Term, goal: Term, origin: Origin) -> None:
-        """If the goal's answers are too many to list, only an excess over its total shows."""
+    def __call__(self, atom: Term, goal: Term, origin: Origin, each_answer: bool = False) -> None:
         (general,) = renamed((goal,))
-        if not self._has_tests or subsumes(atom, general) or not subsumes(general, atom):
+        if subsumes(atom, general) or not subsumes(general, atom):
             return
-        self._origin = origin
-        own, answers = self._total(atom), self._answers(goal)
-        if answers is None:
-            agrees = own <= self._total(goal) + 1e-9
-        else:
-            logs = [log for one, log in answers.items() if unify(atom, renamed((one,))[0], {})]
-            agrees = math.isclose(own, log_sum(logs), abs_tol=1e-7)
-        if not agrees:
-            raise CirclogError(
-                f"{brief(atom)} has other refutations on its own than within {brief(goal)}\n"
-                "A cut, a negation or a test meets an argument that is not yet bound. "
-                "Move it after the goals that bind its variables.",
-                origin.location,
-            )
-
-    @cached_property
-    def _has_tests(self) -> bool:
-        slp, names = self._source.slp, set(_TESTS.split())
-        clauses = (c for p in slp.program.database.predicates.values() for c in p.clauses)
-        parts = subterms(*(slp.bodies.get(clause, clause.body) for clause in clauses))
-        return any((indicator_of(part) or ("",))[0] in names for part in parts)
-
-    def _list_answers(self, goal: Term) -> dict[Term, float] | None:
-        slp, limits = self._source.slp, self._source.limits
+        if goal not in self._tests:
+            self._tests[goal] = unbound_test(self._source.slp, goal, origin, self._source.limits)
+        if (test := self._tests[goal]) is None:
+            return
         try:
-            small = limits._replace(ground_size=_MOST_LISTED, steps=10 * _MOST_LISTED)
-            return self._weights(SlpSource(slp, small), ANSWERS, goal)
+            if self._agrees(atom, goal, origin, each_answer):
+                return
+            cause = "has other refutations on its own than within"
         except LimitError:
-            return None
+            cause = "may have other refutations on its own than within the endless goal"
+        raise CirclogError(
+            f"{brief(atom)} {cause} {brief(goal)}\n"
+            "Here a cut, a negation or a test meets an argument that is not yet bound. "
+            "Move it after the goals that bind its variables.",
+            test,
+        )
 
-    def _weights(self, source: SlpSource, kind: str, goal: Term) -> dict[Term, float]:
-        forest = source.forest(kind, goal, self._origin)
-        circuit = source.compile({(kind, goal): forest}, []).circuit
-        count, evaluator = circuit.indicator_count, Evaluator(circuit, source.slp.labels)
-        nodes = multiplied_by(circuit, range(count))
-        return dict(zip(forest.answers, evaluator.log_values([1.0] * count, nodes)))
+    def _agrees(self, atom: Term, goal: Term, origin: Origin, each_answer: bool) -> bool:
+        own = self._weights.answers(atom, origin) if each_answer else {}
+        pairs = [(self._weights.total(atom, origin), self._share(atom, goal, origin))]
+        if own and (listed := self._listed(goal, origin)) is not None:
+            within = narrowed(listed, atom)
+            pairs += ((own.get(one), within.get(one)) for one in own | within)
+        else:
+            pairs += ((weighed, self._share(one, goal, origin)) for one, weighed in own.items())
+        return all(math.isclose(log_of(a), log_of(b), abs_tol=1e-7) for a, b in pairs)
+
+    def _share(self, atom: Term, goal: Term, origin: Origin) -> Weighed | None:
+        """The weight of the goal's refutations whose answers unify with the atom."""
+        if (listed := self._listed(goal, origin)) is not None:
+            return summed(narrowed(listed, atom).values())
+        afterwards = Struct(",", (goal, Struct("=", (goal, *renamed((atom,))))))
+        return self._spare.total(numbered((afterwards,))[0], origin)
+
+    def _listed(self, goal: Term, origin: Origin) -> dict[Term, Weighed] | None:
+        try:
+            return None if goal in self._endless else self._spare.answers(goal, origin)
+        except LimitError:
+            self._endless.add(goal)
+            return None
