@@ -5,19 +5,19 @@ The circuit's marginals are then the weights of the mixtures that hidden variabl
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import mul
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_ir.errors import ImpossibleEvidenceError
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.densities import LogDensities, Weighed, weigh
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.mixtures import Mixture, Mixtures
-from circlog_runtime.names import MOMENTS, Evidence, JointsNotExposedError, measurement
+from circlog_runtime.names import MOMENTS, Evidence, measurement
 
 if TYPE_CHECKING:
     from circlog_runtime.cases import Data
@@ -43,7 +43,7 @@ class HybridCircuit(CompiledCircuit):
         self._gaussians = model.gaussians
         self._own_measurements = model.gaussians.evidence if own_evidence else ()
         self.mixtures = Mixtures(model, model.gaussians, keep_solutions)
-        self._starts = list(accumulate((len(v.states) for v in model.variables), initial=0))
+        self.starts = list(accumulate((len(v.states) for v in model.variables), initial=0))
 
     def infer(
         self,
@@ -58,10 +58,7 @@ class HybridCircuit(CompiledCircuit):
         mixtures = list(self.mixtures.solve(measured, self.possible(indicators), numbers))
         constants, densities = self.densities(mixtures)
         weighed = weigh(evaluator, indicators, densities, marginals or bool(asked))
-        moments = {variable: (value, 0.0) for variable, value in measured.items()}
-        for mixture in mixtures:
-            if mixture.piece.asked:
-                moments.update(zip(mixture.piece.asked, self._moments(mixture, weighed.marginals)))
+        moments = self.moments(measured, mixtures, weighed.marginals)
         return Posterior(
             weighed,
             math.fsum([weighed.log_weight, weighed.log_scale, *constants]),
@@ -100,18 +97,29 @@ class HybridCircuit(CompiledCircuit):
         data: "Data",
         given: Sequence[Evidence] = (),
     ) -> Any:
-        def row(case: Evidence) -> list[float]:
+        def alone(case: Evidence) -> list[float]:
             observed = indicators.copy()
             self.names.observe(observed, case)
             found = self.infer(evaluator, observed, [*given, case], self.names.continuous, True)
             moments = [value for both in found.moments.values() for value in both.values()]
             return found.discrete.marginals[: self.names.starts[-1]] + moments
 
-        if data is not None:
-            width = sum(len(keys) for _, keys in self.names.columns)
-            return self.cases.marginal_table(self.by_case(row, data, width), data)
-        values = iter(row({}))
-        return {name: dict(zip(keys, values)) for name, keys in self.names.columns}
+        if data is None:
+            values = iter(alone({}))
+            return {name: dict(zip(keys, values)) for name, keys in self.names.columns}
+
+        import numpy as np
+
+        from circlog_runtime.batches import Batch
+        from circlog_runtime.hybrid_cases import infer_together
+
+        def together(cases: Sequence[Evidence]) -> "Floats":
+            batch = Batch(self, indicators, given, cases)
+            found = infer_together(self, evaluator, batch, self.names.continuous, True)
+            return np.hstack([found.marginals[:, : self.names.starts[-1]], found.moments])
+
+        width = sum(len(keys) for _, keys in self.names.columns)
+        return self.cases.marginal_table(self.by_case(alone, data, width, together), data)
 
     def log_likelihood_by(
         self, evaluator: Evaluator, indicators: list[float], given: Sequence[Evidence] = ()
@@ -121,30 +129,20 @@ class HybridCircuit(CompiledCircuit):
         except ImpossibleEvidenceError:
             return -math.inf
 
-    def by_case(self, row: Callable[[Evidence], list[float]], data: "Data", width: int) -> "Floats":
-        """A table of results. Cases run apart, as each may leave different variables hidden."""
-        import numpy as np
+    def by_case(
+        self,
+        alone: Callable[[Evidence], list[float]],
+        data: "Data",
+        width: int,
+        together: Callable[[Sequence[Evidence]], "Floats"] | None = None,
+    ) -> "Floats":
+        from circlog_runtime.hybrid_cases import tabulate
 
-        from circlog_runtime.cases import ImpossibleRowError, RowError
-
-        cases = self.cases.one_by_one(data)
-        table, joints = np.empty((len(cases), width)), dict[str, None]()
-        for number, case in enumerate(cases):
-            try:
-                table[number] = row(case)
-            except JointsNotExposedError as error:
-                joints |= dict.fromkeys(error.goals)
-            except ImpossibleEvidenceError:
-                raise ImpossibleRowError(number, "this evidence is impossible") from None
-            except CirclogError as error:
-                raise RowError(number, error.message) from None
-        if joints:
-            raise JointsNotExposedError(list(joints))
-        return table
+        return tabulate(self, data, width, alone, together)
 
     def possible(self, indicators: Sequence[float]) -> dict[int, list[int]]:
         """The states that are left to each switch."""
-        starts = self._starts
+        starts = self.starts
         possible = {
             switch: [n for n, w in enumerate(indicators[starts[switch] : starts[switch + 1]]) if w]
             for switch in self.mixtures.switches
@@ -162,16 +160,29 @@ class HybridCircuit(CompiledCircuit):
             elif piece.weighs and carrier is not None:
                 logs = densities.setdefault(carrier, {})
                 for at, component in components.items():
-                    at += self._starts[carrier]
+                    at += self.starts[carrier]
                     logs[at] = logs.get(at, 0.0) + component.log_density
         return constants, list(densities.values())
 
-    def shares(self, mixture: Mixture, marginals: list[float]) -> list[float]:
-        """The posterior probability of each component."""
-        _, carrier, components = mixture
-        return (
-            [1.0] if carrier is None else [marginals[self._starts[carrier] + n] for n in components]
-        )
+    def moments(
+        self, measured: Mapping[int, Any], mixtures: list[Mixture], marginals: Any
+    ) -> dict[int, tuple[Any, Any]]:
+        """The mean and deviation of what was measured or asked for: floats, or arrays of cases."""
+        found = {variable: (value, 0.0) for variable, value in measured.items()}
+        for piece, carrier, components in (mixture for mixture in mixtures if mixture.piece.asked):
+            shares = (
+                [1.0]
+                if carrier is None
+                else [marginals[self.starts[carrier] + n] for n in components]
+            )
+            total, moments = sum(shares), (component.moments for component in components.values())
+            for variable, parts in zip(piece.asked, zip(*moments)):
+                mean = sum([share * centre for share, (centre, _) in zip(shares, parts)]) / total
+                spread = sum(
+                    [w * (v + (m - mean) * (m - mean)) for w, (m, v) in zip(shares, parts)]
+                )
+                found[variable] = mean, (spread / total) ** 0.5
+        return found
 
     def measured(self, given: Sequence[Evidence]) -> dict[int, float]:
         pairs = list(self._own_measurements)
@@ -189,12 +200,3 @@ class HybridCircuit(CompiledCircuit):
     @cached_property
     def _whole_mixtures(self) -> Mixtures:
         return Mixtures(self.model, self._gaussians, keep=True)
-
-    def _moments(self, mixture: Mixture, marginals: list[float]) -> list[tuple[float, float]]:
-        components, shares = mixture.components, self.shares(mixture, marginals)
-        total, found = sum(shares), []
-        for parts in zip(*(component.moments for component in components.values())):
-            mean = sum([share * centre for share, (centre, _) in zip(shares, parts)]) / total
-            spread = sum([w * (v + (m - mean) * (m - mean)) for w, (m, v) in zip(shares, parts)])
-            found.append((mean, math.sqrt(spread / total)))
-        return found

@@ -30,7 +30,7 @@ class Solution(NamedTuple):
 
 
 class Component(NamedTuple):
-    log_density: float
+    log_density: Any
     moments: list[tuple[float, float]]
     """The mean and variance of each variable that the piece was asked for."""
     solution: Solution | None
@@ -58,7 +58,7 @@ class Mixtures:
 
     def solve(
         self,
-        measured: Mapping[int, float],
+        measured: Mapping[int, Any],
         possible: Mapping[int, list[int]],
         asked: Collection[int],
     ) -> Iterator[Mixture]:

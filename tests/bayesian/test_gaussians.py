@@ -212,6 +212,36 @@ def test_cases_may_hold_measurements_and_gaps(tmp_path):
     assert "cases.csv:3: x is continuous" in CliRunner().invoke(main, arguments).stderr
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_table_agrees_with_its_cases_one_by_one(seed):
+    rng = random.Random(seed)
+    model = circlog.compile(random_program(rng)[0], "blp")
+    shapes = [rng.sample(range(5), size) for size in (0, 1, 3, 5)]  # a lone one is an outlier
+    cases = [
+        {f"x({n})": rng.gauss(0, 2 if shape[1:] else 100) for n in shape}
+        | rng.choice([{}, {}, {"s(1)": "a"}, {"s(2)": "b"}])
+        for shape in rng.choices(shapes, k=80)
+    ]
+    data = {name: [case.get(name) for case in cases] for name in model.variables}
+    given = ["x(5)=0.5", {"s(0)": [0.2, 0.9]}]
+    prepared = model.prepare("s(0)=a xor s(2)=a", given=given, everything=True)
+    table, logs = prepared.table(data)
+    marginals = model.marginals(given, data=data)
+    for row, case in enumerate(cases):
+        alone = prepared(case)
+        moments = [value for both in alone.moments.values() for value in both.values()]
+        expected = [*alone.probabilities.values(), *moments, alone.log_evidence]
+        assert [*table[row], logs[row]] == pytest.approx(expected, rel=1e-7, abs=1e-9)
+        assert marginals["x(2)"]["sd"][row] == pytest.approx(alone.moments["x(2)"]["sd"])
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("tall", "finite"), (1e200, "too large")])
+def test_a_fault_in_a_batch_names_its_row(cell, cause):
+    model = circlog.compile("domain(x/0, real). x with normal(0, 1).\n", "blp")
+    with pytest.raises(circlog.CirclogError, match=f"row 30 .*{cause}"):
+        model.marginals(data={"x": [*range(30), cell, 1]})
+
+
 @pytest.mark.parametrize(
     ("query", "given", "cause"),
     [

@@ -38,7 +38,7 @@ class Prepared:
         self, circuit: CompiledCircuit, condition: Event, queries: dict[str, list[int] | Event]
     ) -> None:
         """A query is the indicators whose marginals add up to it, or else its joint event."""
-        self._circuit, self.condition, self.queries = circuit, condition, queries
+        self.circuit, self.condition, self.queries = circuit, condition, queries
         self._needs_marginals = any(isinstance(query, list) for query in queries.values())
         self.labels = list(queries)
 
@@ -47,7 +47,7 @@ class Prepared:
         condition = self._observed(self.condition, case or {})
         log_weight, marginals = posterior(*condition, self._needs_marginals)
         probabilities = self._probabilities(case or {}, log_weight, marginals)
-        return Result(probabilities, log_weight - self._circuit.log_total)
+        return Result(probabilities, log_weight - self.circuit.log_total)
 
     def table(self, data: "Data") -> tuple["Floats", "Floats"]:
         """For each case: a row with the probability of each label, and the log of its evidence."""
@@ -56,25 +56,33 @@ class Prepared:
         from circlog_runtime.cases import posteriors
 
         evaluator, base = self.condition
-        count, chunks = self._circuit.cases.read(data, base)
+        count, chunks = self.circuit.cases.read(data, base)
         table, log_weights = np.empty((len(self.queries), count)), np.empty(count)
         for first, cases in chunks:
             rows = slice(first, first + len(cases))
             log_weights[rows], marginals = posteriors(
                 evaluator, cases, first, self._needs_marginals
             )
-            for column, query in zip(table, self.queries.values()):
-                if isinstance(query, Event):
-                    joint = cases * (np.array(query.indicators) > 0)
-                    log_joints = query.evaluator.evaluate_batch(joint, 0)[0]
-                    column[rows] = np.exp(log_joints - log_weights[rows])
-                else:
-                    column[rows] = sum(marginals[:, indicator] for indicator in query)
-        return np.minimum(table.T, 1.0), log_weights - self._circuit.log_total
+            self._fill(table[:, rows], cases, log_weights[rows], marginals)
+        return table.T, log_weights - self.circuit.log_total
+
+    def _fill(
+        self, table: "Floats", cases: "Floats", log_weights: "Floats", marginals: "Floats"
+    ) -> None:
+        """As `_probabilities`, for many cases: a row of the table for each query."""
+        import numpy as np
+
+        for row, query in zip(table, self.queries.values()):
+            if isinstance(query, Event):
+                joint = cases * (np.array(query.indicators) > 0)
+                row[:] = np.exp(query.evaluator.evaluate_batch(joint, 0)[0] - log_weights)
+            else:
+                row[:] = sum(marginals[:, indicator] for indicator in query)
+        np.minimum(table, 1.0, out=table)
 
     def _observed(self, event: Event, case: Evidence) -> Event:
         indicators = event.indicators.copy()
-        self._circuit.names.observe(indicators, case)
+        self.circuit.names.observe(indicators, case)
         return Event(event.evaluator, indicators)
 
     def _probabilities(

@@ -26,27 +26,47 @@ class HybridPrepared(Prepared):
         with_joints: Callable[[JointsNotExposedError], Prepared],
     ) -> None:
         """`with_joints` prepares the same again, on a circuit with what a case has lacked."""
-        self._given, self._with_joints = given, with_joints
-        self._adopt(discrete)
-        self.continuous = continuous
+        super().__init__(discrete.circuit, discrete.condition, discrete.queries)
+        self._given, self.continuous, self._with_joints = given, continuous, with_joints
         self.labels += [f"{moment}({name})" for name in continuous for moment in MOMENTS]
 
     def __call__(self, case: Evidence | None = None) -> Result:
         return self._retrying(lambda: self._answer(case or {}))
 
     def table(self, data: "Data") -> tuple["Floats", "Floats"]:
-        def row(case: Evidence) -> list[float]:
-            result = self._answer(case)
-            moments = (value for both in (result.moments or {}).values() for value in both.values())
-            return [*result.probabilities.values(), *moments, result.log_evidence]
-
-        table = self._retrying(lambda: self._hybrid.by_case(row, data, len(self.labels) + 1))
+        width = len(self.labels) + 1
+        table = self._retrying(lambda: self._hybrid.by_case(self._row, data, width, self._rows))
         return table[:, :-1], table[:, -1]
+
+    @property
+    def _hybrid(self) -> HybridCircuit:
+        assert isinstance(self.circuit, HybridCircuit)
+        return self.circuit
+
+    def _row(self, case: Evidence) -> list[float]:
+        result = self._answer(case)
+        moments = (value for both in (result.moments or {}).values() for value in both.values())
+        return [*result.probabilities.values(), *moments, result.log_evidence]
+
+    def _rows(self, cases: Sequence[Evidence]) -> "Floats":
+        import numpy as np
+
+        from circlog_runtime.batches import Batch
+        from circlog_runtime.hybrid_cases import infer_together
+
+        evaluator, indicators = self.condition
+        batch = Batch(self._hybrid, indicators, self._given, cases)
+        found = infer_together(
+            self._hybrid, evaluator, batch, self.continuous, self._needs_marginals
+        )
+        probabilities = np.empty((len(self.queries), len(cases)))
+        self._fill(probabilities, found.inputs, found.log_weights, found.marginals)
+        return np.column_stack([probabilities.T, found.moments, found.log_evidence])
 
     def _answer(self, case: Evidence) -> Result:
         evaluator, indicators = self._observed(self.condition, case)
         given, wanted = [*self._given, case], self._needs_marginals
-        weighed, log_evidence, moments, *_ = self._hybrid.infer(
+        weighed, log_evidence, moments = self._hybrid.infer(
             evaluator, indicators, given, self.continuous, wanted
         )
         found = self._probabilities(case, weighed.log_weight, weighed.marginals, weighed.factors)
@@ -57,11 +77,5 @@ class HybridPrepared(Prepared):
             try:
                 return work()
             except JointsNotExposedError as error:
-                labels = self.labels
-                self._adopt(self._with_joints(error))
-                self.labels = labels
-
-    def _adopt(self, discrete: Prepared) -> None:
-        assert isinstance(discrete._circuit, HybridCircuit)
-        super().__init__(discrete._circuit, discrete.condition, discrete.queries)
-        self._hybrid = discrete._circuit
+                new = self._with_joints(error)
+                self.circuit, self.condition, self.queries = new.circuit, new.condition, new.queries

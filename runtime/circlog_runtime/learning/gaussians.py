@@ -2,26 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
-from circlog_runtime.cases import Chunk, placed, times
+from circlog_runtime.batches import Batch, alike
+from circlog_runtime.cases import Chunk, ImpossibleRowError, RowError, placed, times
 from circlog_runtime.compiled import CompiledCircuit
-from circlog_runtime.densities import FLOOR, weigh
 from circlog_runtime.driver import Floats
-from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.learning.regressions import HybridSpace
 from circlog_runtime.learning.shards import IMPOSSIBLE, Expectation, Structure
 from circlog_runtime.learning.stacks import Stack, stacks_of
 from circlog_runtime.learning.tabular import split_weights
 from circlog_runtime.names import Evidence, JointsNotExposedError
-
-_CELLS_PER_BATCH = 1 << 20
 
 
 class Case(NamedTuple):
@@ -39,9 +35,7 @@ def cases_of(circuit: CompiledCircuit, chunk: Chunk, weight: str | None) -> Iter
 
 
 class _Batch(NamedTuple):
-    """Cases that measure the same variables, and leave the same states to the switches."""
-
-    indicators: Floats
+    cases: Batch
     stacks: list[Stack]
     weights: Floats
     places: Sequence[str]
@@ -51,12 +45,11 @@ class HybridCases:
     def __init__(self, model: CompiledModel, cases: Iterable[Case]) -> None:
         """Names at once all the joint states that the cases need and the model lacks."""
         self._circuit = HybridCircuit(model, keep_solutions=True)
-        self._starts = list(accumulate((len(v.states) for v in model.variables), initial=0))
         self._batches: list[_Batch] = []
-        joints: dict[str, None] = {}
-        for group in self._grouped(cases):
+        listed, joints = list(cases), dict[str, None]()
+        for rows in alike(self._circuit, [case.evidence for case in listed]):
             try:
-                self._batches += self._batched(group)
+                self._batches.append(self._batch([listed[row] for row in rows]))
             except JointsNotExposedError as error:
                 joints |= dict.fromkeys(error.goals)
         if joints:
@@ -69,7 +62,9 @@ class HybridCases:
         log_likelihood, slopes = 0.0, np.zeros(structure.circuit.parameter_count)
         for batch in self._batches:
             solved = [stack.solve(mixtures) for stack in batch.stacks]
-            inputs, scales = self._weighed(batch, [t for t, _ in solved], structure.evaluator)
+            densities = [(s.indicators, table) for s, (table, _) in zip(batch.stacks, solved)]
+            with _among(batch.places):
+                inputs, scales = batch.cases.weighed(structure.evaluator, densities)
             logs, gradients = structure.evaluator.evaluate_batch(
                 inputs, structure.circuit.input_count
             )
@@ -88,55 +83,20 @@ class HybridCases:
         counts[: len(values)] = structure.counts(slopes, total, len(values))
         return Expectation(log_likelihood, counts, total)
 
-    def _grouped(self, cases: Iterable[Case]) -> Iterable[list[tuple[Any, ...]]]:
-        circuit, groups = self._circuit, dict[object, list[tuple[Any, ...]]]()
-        for evidence, weight, place in cases:
-            with _at(place):
-                indicators, measured = circuit.indicators(evidence), circuit.measured([evidence])
-                possible = circuit.possible(indicators)
-            key = frozenset(measured), *map(tuple, possible.values())
-            groups.setdefault(key, []).append((indicators, measured, possible, weight, place))
-        return groups.values()
-
-    def _batched(self, group: list[tuple[Any, ...]]) -> Iterator[_Batch]:
-        mixtures = self._circuit.mixtures
-        _, measured, possible, *_ = group[0]
-        first = list(mixtures.solve(measured, possible, ()))
-        size = max(8, _CELLS_PER_BATCH // (self._circuit.model.circuit.input_count + 1))
-        for start in range(0, len(group), size):
-            rows, values, _, weights, places = zip(*group[start : start + size])
-            columns = {v: np.array([case[v] for case in values]) for v in values[0]}
-            stacks = stacks_of(first, mixtures.gaussians, columns, self._starts)
-            yield _Batch(np.array(rows), stacks, np.array(weights, float), places)
-
-    def _weighed(
-        self, batch: _Batch, densities: list[Floats], evaluator: Evaluator
-    ) -> tuple[Floats, Floats]:
-        """The indicators times the densities, and the logarithm of what was taken out of those."""
-        logs, scales = np.zeros(batch.indicators.shape[::-1]), np.zeros(len(batch.weights))
-        for stack, table in zip(batch.stacks, densities):
-            tops = table.max(0)
-            scales += tops.sum(0)
-            if stack.indicators is not None:
-                logs[stack.indicators] += table - tops
-        factors = np.exp(logs)
-        if far_apart := np.flatnonzero((factors < FLOOR).any(0)).tolist():
-            carried = (s.indicators.T.tolist() for s in batch.stacks if s.indicators is not None)
-            carriers = {own[0]: own for pieces in carried for own in pieces}.values()
-            for row in far_apart:
-                with _at(batch.places[row]):
-                    apart = [{at: float(logs[at, row]) for at in own} for own in carriers]
-                    indicators = batch.indicators[row].tolist()
-                    factors[:, row], scale, _, _ = weigh(evaluator, indicators, apart, False)
-                scales[row] += scale
-        return np.multiply(batch.indicators, factors.T, order="C"), scales
+    def _batch(self, cases: list[Case]) -> _Batch:
+        circuit, (evidence, weights, places) = self._circuit, zip(*cases)
+        with _among(places):
+            batch = Batch(circuit, circuit.indicators(), (), evidence)
+        first = circuit.mixtures.solve(circuit.measured(evidence[:1]), batch.possible, ())
+        stacks = stacks_of(first, circuit.mixtures.gaussians, batch.measured, circuit.starts)
+        return _Batch(batch, stacks, np.array(weights, float), places)
 
 
 @contextmanager
-def _at(place: str) -> Iterator[None]:
+def _among(places: Sequence[str]) -> Iterator[None]:
     try:
         yield
-    except ImpossibleEvidenceError:
-        raise ImpossibleEvidenceError(f"{place}: {IMPOSSIBLE}") from None
-    except CirclogError as error:
-        raise CirclogError(f"{place}: {error.message}") from None
+    except ImpossibleRowError as error:
+        raise ImpossibleEvidenceError(f"{places[error.row]}: {IMPOSSIBLE}") from None
+    except RowError as error:
+        raise CirclogError(f"{places[error.row]}: {error.cause}") from None
