@@ -63,4 +63,4 @@ def learn(
     from circlog_runtime.learning.em import Settings
     from circlog_runtime.learning.fit import fit_circuit
 
-    return fit_circuit(circuit, data, weight, Settings(**settings))
+    return fit_circuit(as_opened(circuit), data, weight, Settings(**settings))

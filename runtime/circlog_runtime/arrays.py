@@ -79,11 +79,16 @@ class ArrayCircuit:
         cases = len(numbers) if numbers is not None and len(soft) == 1 else len(soft)
         if numbers is not None and len(numbers) not in (1, cases):
             raise CirclogError("the likelihoods and the parameters differ in their numbers of rows")
-        batch = _empty(cases, states if marginals else 0, count if gradients else 0, dtype)
+        divides = self._meaning.log_total is not None  # which would cancel float32's few digits
+        batch = _empty(
+            cases, states * bool(marginals), count * bool(gradients), float if divides else dtype
+        )
         self._native.fill(numbers, soft, batch, as_shares=True)
-        if self._meaning.log_total is not None:
-            self._divide_by_total(batch, numbers)
-        return batch
+        if not divides:
+            return batch
+        self._divide_by_total(batch, numbers)
+        with np.errstate(over="ignore"):
+            return Batch(*(array.astype(dtype, copy=False) for array in batch))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ArrayCircuit, (self._circuit,)
@@ -107,7 +112,7 @@ class ArrayCircuit:
         totals: Any = self._meaning.log_total
         if numbers is not None or gradients.size:
             sets = 1 if numbers is None else len(numbers)
-            totals, _, slopes = divisor = _empty(sets, 0, gradients.shape[1], logs.dtype)
+            totals, _, slopes = divisor = _empty(sets, 0, gradients.shape[1], float)
             self._native.fill(numbers, self._nothing, divisor)
             gradients -= slopes
         np.subtract(logs, totals, out=logs, where=logs > -np.inf)

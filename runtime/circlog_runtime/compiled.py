@@ -7,7 +7,7 @@ from operator import mul
 from typing import TYPE_CHECKING, Any, overload
 
 from circlog_ir.circuit.file import write_model
-from circlog_ir.circuit.model import CompiledModel
+from circlog_ir.circuit.model import DERIVATION_LANGUAGES, CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, suggestion
 from circlog_ir.files import FilePath
 from circlog_runtime.evaluator import Evaluator
@@ -119,7 +119,7 @@ class CompiledCircuit:
         self.model.check_not_empty()
         if self.model.gaussians:
             raise CirclogError("this needs a model with no continuous variables")
-        if self.model.language in ("slp", "pcfg", "lohmm"):
+        if self.model.language in DERIVATION_LANGUAGES:
             raise CirclogError(
                 "the runtime alone cannot do this for derivations; use circlog.compile"
             )
@@ -129,7 +129,9 @@ class CompiledCircuit:
 
     def indicators(self, given: Evidence | None = None) -> list[float]:
         indicators = self._own_indicators.copy()
-        if given:
+        if given is not None:
+            if not hasattr(given, "items"):
+                raise CirclogError("the runtime's evidence is a mapping, such as {'rain': True}")
             self.names.observe(indicators, given)
         return indicators
 
@@ -198,6 +200,10 @@ class CompiledCircuit:
 
 
 def open_model(model: CompiledModel, own_evidence: bool = True) -> CompiledCircuit:
+    if model.language in DERIVATION_LANGUAGES:
+        from circlog_runtime.derivations import DerivationCircuit
+
+        return DerivationCircuit(model, own_evidence)
     if model.gaussians is None:
         return CompiledCircuit(model, own_evidence)
 

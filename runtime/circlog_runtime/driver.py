@@ -5,6 +5,7 @@ Each returns how many cases it did: all, unless the numbers ran out of the works
 """
 
 import math
+import os
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
 from circlog_runtime import kernels, packs, workspace
@@ -35,6 +37,12 @@ Floats = NDArray[np.float64]
 
 for _function in walks.HELPERS:
     workspace.helper(_function)
+
+if hasattr(
+    os, "register_at_fork"
+):  # a child would wait for ever on a lock that another thread held
+    _hold, _release = global_compiler_lock.acquire, global_compiler_lock.release
+    os.register_at_fork(before=_hold, after_in_parent=_release, after_in_child=_release)
 
 
 @cache

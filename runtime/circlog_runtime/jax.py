@@ -53,7 +53,9 @@ class CircuitFunction:
     def __call__(self, *arrays: Any) -> jax.Array:
         function, arguments = self._function, self._function.arguments
         batch, given = aligned(jnp, arguments, [jnp.asarray(array) for array in arrays])
-        dtype = jnp.result_type(jnp.float32, *given[: len(function.inputs)])
+        dtype = jnp.result_type(
+            jnp.float32, *(array.dtype for array in given[: len(function.inputs)])
+        )
         rows = as_rows(arguments, [array.astype(dtype) for array in given])
         answers = self._compiled(rows)
         if not (self._layers or isinstance(answers, jax.core.Tracer)) and np.isnan(answers).any():

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 def probability(circuit: CompiledCircuit, formula: Evaluator, given: Sequence[Evidence]) -> float:
-    indicators = circuit.indicators()
-    for evidence in given:
+    indicators = circuit.indicators(given[0])
+    for evidence in given[1:]:
         circuit.names.observe(indicators, evidence)
     if (whole := circuit.log_likelihood_by(circuit.evaluator, indicators, given)) == -math.inf:
         raise ImpossibleEvidenceError

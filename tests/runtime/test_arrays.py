@@ -16,9 +16,11 @@ import pytest
 import circlog
 import circlog_runtime
 from circlog_runtime import CirclogError, ImpossibleEvidenceError, by_arrays, gradients, native
+from circlog_runtime.compiled import as_opened
 from support import close, compiled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+SAVED_GARDEN = Path(__file__).parents[1] / "data/network-v1.circuit"
 
 
 @pytest.fixture
@@ -66,8 +68,9 @@ def test_an_excluded_state_may_be_far_likelier_than_the_observed_one():
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_the_kernel_reads_the_callers_memory(pair, monkeypatch, dtype):
-    soft, numbers = random_rows(64).astype(dtype), random_rows(64, 1).astype(dtype)
+def test_the_kernel_reads_the_callers_memory(monkeypatch, dtype):
+    pair = by_arrays(compiled("0.3::a. 0.6::b. query(a). evidence(b).").circuit)
+    soft, numbers = random_rows(64).astype(dtype), np.full((64, 4), 0.5, dtype)
     seen, evaluator = [], native.evaluator
 
     def watched(*kind):
@@ -81,13 +84,33 @@ def test_the_kernel_reads_the_callers_memory(pair, monkeypatch, dtype):
 
 @pytest.mark.parametrize("cases", [1, 5, 70])
 @pytest.mark.parametrize("scale", [1, 1e-15, 1e-30, 1e-200, 1e30])
-def test_single_precision_does_not_underflow(pair, cases, scale):
+def test_single_precision_does_not_underflow(cases, scale):
+    pair = by_arrays(compiled("0.3::a. 0.6::b. query(a). query(b).").circuit)
     soft, numbers = random_rows(cases), random_rows(cases, 1)
+    numbers[:, 1::2] = 1 - numbers[:, ::2]
     soft[cases // 2 :] *= scale
     expected = pair.evaluate(soft, numbers, gradients=True)
     for exact, found in zip(expected, pair.evaluate(soft, numbers, gradients=True, dtype="f")):
         assert found.dtype == np.float32
         assert found == pytest.approx(exact, rel=1e-5, abs=1e-6)
+
+
+def test_single_precision_keeps_its_digits_in_a_division(pair):
+    logs, _, slopes = pair.evaluate([1, 1, 1, 0.5], [1e-50] * 4, gradients=True, dtype="float32")
+    assert (logs.dtype, logs[0]) == (np.float32, pytest.approx(math.log(0.75), rel=1e-7))
+    assert not np.isnan(slopes).any()
+
+
+def test_a_thread_that_outlives_the_main_one():
+    script = (
+        "import sys, threading, numpy, circlog_runtime as r\n"
+        "def serve():\n"
+        "    threading.main_thread().join()\n"
+        "    print(r.by_arrays(r.load(sys.argv[1])).evaluate(numpy.ones((10**5, 7)))[1][-1, -2])\n"
+        "threading.Thread(target=serve).start()"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script, SAVED_GARDEN])
+    assert float(output) == close(0.38625)
 
 
 def test_a_copy_has_its_own_workspaces(pair):
@@ -140,9 +163,26 @@ def test_a_grammar_needs_a_length():
         gradients(grammar, {"word(1)": "a"})
 
 
+def test_a_grammar_means_the_same_by_name():
+    grammar = circlog.compile("S -> 'a' S [0.25] | 'b' [0.75]\n", "pcfg", length=3).compiled()
+    circuit = as_opened(grammar)
+    assert circuit.log_likelihood({"length": 2}) == close(math.log(0.25 * 0.75))
+    assert circuit.marginals(data={"length": [1, 2]})["word(1)"]["a"] == close([0, 1])
+    with pytest.raises(CirclogError, match="length"):
+        circuit.log_likelihood()
+    with pytest.raises(ImpossibleEvidenceError, match="row 1"):
+        circuit.marginals({"word(1)": "a"}, data={"length": [2, 1]})
+    with pytest.raises(CirclogError, match="mapping"):
+        circuit.marginals("length=2")
+
+
 def test_a_stochastic_program_is_divided_by_its_success():
     text = "1 : s(X) :- p(X), p(X).\n0.25 : p(a).\n0.75 : p(b).\n"
-    program = by_arrays(circlog.compile(text, "slp", goal="s(X)").compiled())
+    circuit = as_opened(circlog.compile(text, "slp", goal="s(X)").compiled())
+    ((name, shares),) = circuit.marginals().items()
+    assert shares == close({"s(a)": 0.1, "s(b)": 0.9})
+    assert circuit.log_likelihood({name: "s(a)"}) == close(math.log(0.1))
+    program = by_arrays(circuit)
     logs, marginals, _ = program.evaluate([[1, 0], [1, 1]])
     assert (np.exp(logs), marginals[1]) == (close([0.1, 1]), close([0.1, 0.9]))
 
@@ -179,7 +219,7 @@ def test_an_install_with_nowhere_to_keep_a_cache(tmp_path):
         "import sys, circlog_runtime as r\n"
         "print(r.__file__, r.by_arrays(r.load(sys.argv[1])).evaluate().marginals[0, -2])"
     )
-    command = [sys.executable, "-c", script, EXAMPLES.parent / "tests/data/network-v1.circuit"]
+    command = [sys.executable, "-c", script, SAVED_GARDEN]
     output = subprocess.check_output(command, cwd=tmp_path, env=environment | {"HOME": blocked})
     used, poor = output.decode().rsplit(" ", 1)
     assert (Path(used).is_relative_to(tmp_path), float(poor)) == (True, close(0.38625))

@@ -60,3 +60,10 @@ def test_layers_are_one_loop_with_no_call_to_the_host():
 def test_bad_numbers_are_an_error_outside_transformations():
     with pytest.raises(CirclogError, match="sum to 1"):
         CircuitFunction(CIRCUIT, DIGITS)(*LOGITS)
+
+
+def test_weakly_typed_doubles_stay_doubles():
+    circuit = circlog.compile("0.3::a. query(a).", "problog").circuit
+    with jax.enable_x64():
+        logs = CircuitFunction(circuit, "a", given={"a": True})(jax.numpy.full(1, 1e-60))
+    assert logs.tolist() == pytest.approx([-138.15510557964274], rel=1e-12)

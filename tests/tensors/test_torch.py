@@ -136,3 +136,13 @@ def test_nothing_leaves_the_device(logits, queries):
 def test_the_example_learns_digits_from_sums():
     pytest.importorskip("sklearn")
     assert runpy.run_path(str(EXAMPLES / "addition.py"))["is_right"].float().mean() > 0.9
+
+
+@pytest.mark.parametrize("layers", [False, True])
+def test_the_gradient_of_a_probability_that_is_tiny_or_zero(layers):
+    circuit = circlog.compile("0.3::a. 0.72::b. q :- a, b. query(q).", "problog").circuit
+    chances = torch.tensor([0.5, 1e-42, 0], requires_grad=True)
+    CircuitModule(circuit, "a", given={"q": True}, log=False, layers=layers)(
+        chances
+    ).sum().backward()
+    assert chances.grad.tolist() == pytest.approx([0.72] * 3, rel=1e-5)

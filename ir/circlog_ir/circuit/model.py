@@ -12,6 +12,7 @@ from circlog_ir.errors import CirclogError
 
 TRUTH_VALUES = ("true", "false")
 """The states of a program's atom."""
+DERIVATION_LANGUAGES = ("slp", "pcfg", "lohmm")
 
 
 class Variable(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Generic, TypeVar
 
+from circlog_ir.circuit.model import DERIVATION_LANGUAGES
 from circlog_ir.errors import CirclogError
 from circlog_runtime.cases import Data
 from circlog_runtime.compiled import CompiledCircuit, open_model
@@ -36,7 +37,7 @@ class Fit(Generic[M]):
 def fit_circuit(
     circuit: CompiledCircuit, data: Data, weight: str | None, settings: Settings
 ) -> Fit[CompiledCircuit]:
-    if circuit.model.language in ("slp", "pcfg", "lohmm"):
+    if circuit.model.language in DERIVATION_LANGUAGES:
         raise CirclogError("a model of derivations is trained by circlog.learn")
     problem = problem_of([tabular_part(circuit, chunks_of(data), weight)])
     run = maximize(problem.space, problem.expect, settings)

@@ -54,8 +54,8 @@ class TensorFunction:
         self._log_total = signature.meaning.log_total or 0.0
         self._starts = list(accumulate((len(a.nodes) for a in self.arguments), initial=0))
 
-        signature.check_known(given or {})
         weights = np.array([1, *circuit.indicators(given), *model.parameters], np.float64)
+        signature.check_known(given or {})
         weights[1 + len(signature.meaning.allowed) : 1 + model.circuit.indicator_count] = 0
         weights[signature.remainders] = 0
         self._check(signature.meaning.needs_length, weights[1 : 1 + circuit.names.starts[:2][-1]])
@@ -80,7 +80,8 @@ class TensorFunction:
             parts.append(xp.tile(xp.zeros_like(parts[0][:, :1]), (1, only_asked)))
         own = xp.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         logs = self._with_given(backend, own)
-        roots, slopes = backend.run(self._passes, logs, differentiable or bool(self.queries))
+        needs_slopes = bool(self.queries) or (differentiable and self._log)
+        roots, slopes = backend.run(self._passes, logs, needs_slopes)
         if self.queries:
             answers = (logs + slopes)[:, backend.constant(self._passes.queried)].clip(None, 0)
         else:
@@ -92,8 +93,11 @@ class TensorFunction:
     ) -> list[Tensor]:
         """For each input, the gradient of the answers' sum, weighted by the seed."""
         if not self.queries:
-            scale = seed if self._log else seed * backend.xp.exp(kept.answers)
-            return self._gradients(backend, rows, kept, scale[:, None])
+            if not self._log:
+                logs = self._with_given(backend, kept.logs)
+                roots, slopes = backend.run(self._passes.plus_one, logs, True)
+                kept = kept._replace(slopes=slopes + roots[:, None] - self._log_total)
+            return self._gradients(backend, rows, kept, seed[:, None])
         scale, *halves = self._halves(backend, kept, seed)
         plus, minus = (self._gradients(backend, rows, half, scale) for half in halves)
         return [added - removed for added, removed in zip(plus, minus)]

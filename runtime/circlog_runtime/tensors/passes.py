@@ -15,7 +15,7 @@ from circlog_runtime.native import Floats, NativeCircuit
 from circlog_runtime.tensors.backend import steepest_for
 from circlog_runtime.tensors.layers import Layers, run_layers
 from circlog_runtime.tensors.planning import plan_layers
-from circlog_runtime.tensors.rewrites import with_tangent
+from circlog_runtime.tensors.rewrites import plus_one, with_tangent
 
 # The kernels read and write plain numbers, whose logarithms end a little further out.
 _DOUBLE_REACH, _SINGLE_REACH = 700.0, 75.0
@@ -38,6 +38,10 @@ class Passes:
     @cached_property
     def tangent(self) -> "Passes":
         return Passes(with_tangent(self._circuit, self._queried), self._parameters)
+
+    @cached_property
+    def plus_one(self) -> "Passes":
+        return Passes(plus_one(self._circuit), self._parameters)
 
     def layers(self, slopes: bool) -> Layers:
         if slopes not in self._layers:

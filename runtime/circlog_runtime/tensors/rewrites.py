@@ -23,6 +23,14 @@ def with_inputs_first(circuit: Circuit, varying: Sequence[Node], fixed: Sequence
     return builder.finish(len(varying), len(fixed), int(places[circuit.root]))
 
 
+def plus_one(circuit: Circuit) -> Circuit:
+    """It has the same derivatives, and a root that they can always be divided by."""
+    builder = CircuitBuilder(circuit.node_count)
+    _copy(builder, circuit, np.arange(circuit.node_count, dtype=np.int32), 0)
+    root = builder.new_sum([(circuit.root, ONE), (ONE, ONE)])
+    return builder.finish(circuit.indicator_count, circuit.parameter_count, root)
+
+
 def with_tangent(circuit: Circuit, queried: Sequence[Node]) -> Circuit:
     """From a result f of `with_inputs_first`, the circuit of `c f + sum(v x df/dx)`.
 
