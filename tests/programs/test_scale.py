@@ -6,11 +6,12 @@ import random
 
 import pytest
 
+import circlog
 from circlog.analyses.elimination import graph_of
 from circlog.analyses.min_fill import min_fill_order
 from circlog.backends.sdd import process
 from programs.back_ends import BACK_ENDS, force
-from support import close, compiled, probabilities
+from support import close, compiled, probabilities, refusal
 
 
 @pytest.fixture
@@ -75,6 +76,40 @@ def test_counting(without_sdds):
     text = """0.5::coin(N) :- between(1, 60, N).
         heads(K) :- findall(N, coin(N), Ns), length(Ns, K)."""
     assert probabilities(text, "heads(25)") == close({"heads(25)": math.comb(60, 25) / 2**60})
+
+
+def lattice(width, chance, rows=3):
+    """A cell is on, with that chance, if the cell to its left or the one above is."""
+    cells = list(itertools.product(range(rows), range(width)))
+    lines = ["0.5::on(0,0)."]
+    for row, column in cells[1:]:
+        sources = [(r, c) for r, c in ((row - 1, column), (row, column - 1)) if min(r, c) >= 0]
+        lines += [f"{chance}::on({row},{column}) :- on({r},{c})." for r, c in sources]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("chance", [0.6, 1e-30, 1e-200], ids=["usual", "rescaled", "too far"])
+def test_full_tables_never_underflow(monkeypatch, chance):
+    text = lattice(30, chance) + " evidence(on(2,29)). query(on(1,_)).\n"
+    expected = circlog.query(text, language="problog")
+    force(monkeypatch, "numbers")
+    found = circlog.query(text, language="problog")
+    assert found.log_evidence == close(expected.log_evidence)
+    assert found.probabilities == close(expected.probabilities)
+
+
+def test_a_wide_part_that_is_asked_once_keeps_few_tables():
+    text = lattice(17, 0.6, rows=17) + " query(on(16,16)). query(on(16,3)). query(on(3,16))."
+    found = probabilities(text, limits=circlog.Limits(memory=30))
+    narrow = probabilities(lattice(17, 0.6, rows=4), "on(3,16)")["on(3,16)"]
+    assert (found["on(16,3)"], found["on(3,16)"]) == close((narrow, narrow))
+
+
+def test_tables_keep_to_the_memory_limit():
+    text = "0.3::e(X,Y) :- between(1,7,X), between(1,7,Y). r(1). r(Y) :- r(X), e(X,Y). query(r(_))."
+    error = refusal(text, limits=circlog.Limits(memory=1))
+    assert "entangled in r/1: the memory limit of 1 MB" in error.message
+    assert "products of tables" in error.message
 
 
 def test_the_circuit_is_the_same_every_time(tmp_path):

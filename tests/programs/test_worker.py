@@ -1,6 +1,10 @@
 """Whatever happens to PySDD, the caller's process gets an error and can go on."""
 
+import itertools
+import marshal
 import os
+import random
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +16,7 @@ from pathlib import Path
 import pytest
 
 import circlog
-from circlog.backends.sdd import process
+from circlog.backends.sdd import process, race, worker
 from support import probabilities, refusal
 
 LINEAR_TANGLE = """
@@ -39,6 +43,7 @@ def still_works_afterwards():
 def test_the_size_limit():
     error = refusal(LINEAR_TANGLE, limits=circlog.Limits(sdd_size=20_000))
     assert "r(30) depends on" in error.message
+    assert "entangled in r/1" in error.message
     assert "--limit sdd-size" in error.message
     assert "--approximate" in error.message
 
@@ -46,7 +51,29 @@ def test_the_size_limit():
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory limit is Linux's")
 def test_running_out_of_memory():
     error = refusal(LINEAR_TANGLE, limits=circlog.Limits(memory=600))
-    assert "memory limit of 600" in error.message
+    assert "entangled in r/1: the memory limit of 600" in error.message
+
+
+def test_a_hopeless_part_is_refused_from_estimates(monkeypatch):
+    """Long before its SDDs reach the limit, and without blaming the easy predicate."""
+    edges = random.Random(0).sample(list(itertools.permutations(range(200), 2)), 1200)
+    text = " ".join(f"0.1::e({a},{b})." for a, b in edges)
+    text += " r(0). r(Y) :- r(X), e(X,Y). 0.5::c(N) :- between(1, 3000, N). q :- r(1), c(_)."
+    sizes = []
+
+    def run_here(_limits, task, *arguments):
+        return worker.TASKS[task](*marshal.loads(marshal.dumps(arguments)))
+
+    def recording(attempt, size, run_until=race.Attempt.run_until):
+        run_until(attempt, size)
+        sizes.append(attempt.manager.size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(process, "run", run_here)
+        patch.setattr(race.Attempt, "run_until", recording)
+        error = refusal(text, "q", limits=circlog.Limits(sdd_size=1_000_000))
+    assert max(sizes) < 250_000
+    assert re.search(r"entangled in r/1.*\nBy estimate it needs [\d,]+ SDD elements", error.message)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

@@ -14,7 +14,7 @@ from circlog_ir.circuit.vtree import reduce_balanced
 T = TypeVar("T")
 Work = Generator[None, None, T]
 
-_IN_TURN = 16
+_IN_TURN = range(5, 17)  # operands
 
 
 class Operations:
@@ -48,7 +48,7 @@ class Operations:
         """
         if len(operands) > 2:
             operands.sort(key=self.manager.position)
-        while len(operands) > _IN_TURN:
+        while len(operands) > 1 and len(operands) not in _IN_TURN:
             combined = []
             for left, right in zip(operands[::2], operands[1::2]):
                 combined.append(left & right if conjoin else left | right)

@@ -17,6 +17,7 @@ _START = (
     "from circlog.backends.sdd.worker import main; main(*map(int, sys.argv[1:3]))"
 )
 _ERRORS = {error.__name__: error for error in (TooLargeError, UndefinedError)}
+_LEAST_MEGABYTES = 400  # its stack, and the caches of one manager, take more
 _OUT_OF_MEMORY = ("alloc", "MemoryError", "can't start new thread")
 
 
@@ -60,6 +61,8 @@ _idle: list[_Worker] = []
 
 def run(limits: Limits, task: str, *arguments: Any) -> Any:
     """The result of one of `worker.TASKS`. Arguments and result are plain Python values."""
+    if limits.memory < _LEAST_MEGABYTES:
+        raise limits.exceeded("memory", "there is no room to build SDDs")
     request = marshal.dumps((task, *arguments))
     worker = _take(limits)
     try:

@@ -18,9 +18,10 @@ _HEAD_START_PER_LITERAL = 60  # finding the other layouts costs about as much as
 _TURN = 1.25
 _LEAST_TURN = 1000
 _LARGEST_HANDICAP = 6  # as a power of two
-_ELEMENTS_PER_REHEARSED = 50
-_TRIAL = 20  # an attempt is judged once it has made this fraction of the elements allowed,
-_HOPELESS = 2  # and is dropped if it is heading for this many times too many
+_ELEMENTS_PER_REHEARSED, _MOST_REHEARSED = 8, 300_000  # operations
+_FAIR_SHARE = 8  # none is judged before it has had this fraction of the trial
+_TRIAL = 16  # attempts are judged once they have made this fraction of the elements allowed,
+_HOPELESS = 2  # and one is dropped if it is heading for this many times too many
 
 
 class Attempt:
@@ -54,7 +55,8 @@ class Attempt:
         """If the remaining operations cost what those have that made the last three quarters."""
         size, done = self._turns[-1]
         earlier_size, earlier = max(turn for turn in self._turns if 4 * turn[0] <= size)
-        remaining = max(self._all_operations(most_elements // _ELEMENTS_PER_REHEARSED) - done, 0)
+        rehearsed = min(most_elements // _ELEMENTS_PER_REHEARSED, _MOST_REHEARSED)
+        remaining = max(self._all_operations(rehearsed) - done, 0)
         return size + remaining * (size - earlier_size) // max(done - earlier, 1)
 
 
@@ -65,20 +67,18 @@ def race(job: Job, layouts: Iterator[Layout], most_elements: int) -> Attempt:
     leader.run_until(min(head_start, most_elements))
     is_over = leader.roots or leader.manager.size > most_elements
     field = [leader] if is_over else _field(job, leader, list(layouts))
-    dropped: list[Attempt] = []
+    entrants = field.copy()
     while not leader.roots:
-        if not field or sum(a.manager.size for a in field + dropped) > most_elements:
-            started = (a for a in field + dropped if a.manager.size > _LEAST_TURN)
-            best = min(started, key=lambda a: a.projected_size(most_elements), default=leader)
-            raise TooLargeError(
-                0, max(best.projected_size(most_elements), most_elements), best.diagrams.current
-            )
+        spent = sum(attempt.manager.size for attempt in entrants)
+        if not field or spent > most_elements:
+            best = min(entrants, key=lambda attempt: attempt.outlook)
+            size = max(best.projected_size(most_elements), most_elements)
+            raise TooLargeError(0, size, best.diagrams.current)
         leader = min(field, key=lambda attempt: attempt.outlook)
         leader.run_until(leader.manager.size * _TURN + _LEAST_TURN)
-        is_judged = leader.manager.size * _TRIAL > most_elements and not leader.roots
+        is_judged = min(spent, _FAIR_SHARE * leader.manager.size) * _TRIAL > most_elements
         if is_judged and leader.projected_size(most_elements) > _HOPELESS * most_elements:
             field.remove(leader)
-            dropped.append(leader)
     return leader
 
 
