@@ -1,4 +1,4 @@
-"""Runs the benchmarks, and rewrites their tables in docs/: report.py [SCRIPT]...
+"""Runs the benchmarks on one core, and rewrites their tables in docs/: report.py [SCRIPT]...
 
 A printed table replaces the one in the docs that has the same header. Where several have, they
 are replaced in order.
@@ -8,6 +8,8 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+
+from timing import on_cores
 
 HERE = Path(__file__).parent
 SCRIPTS = (
@@ -33,6 +35,7 @@ def rewrite(printed: str) -> None:
 if __name__ == "__main__":
     for script in sys.argv[1:] or SCRIPTS.split():
         print(f"== {script}", flush=True)
-        output = subprocess.check_output([sys.executable, HERE / f"{script}.py"], encoding="utf-8")
+        with on_cores(2 if script == "evaluation" else 1):
+            output = subprocess.check_output([sys.executable, HERE / f"{script}.py"], text=True)
         print(output, flush=True)
         rewrite(output)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 import click
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from circlog.formulas.questions import Given
@@ -19,6 +19,8 @@ from circlog.tabular import partitions, read_chunks
 from circlog_ir.errors import CirclogError
 from circlog_runtime.cases import Chunk, placed
 from circlog_runtime.names import MOMENTS
+
+_ANSWERS_AT_ONCE = 1 << 18
 
 
 class Answers(NamedTuple):
@@ -55,9 +57,18 @@ def answer_cases(
             prepared = model.prepare(
                 *queries, given=given, everything=everything, observing=chunk.columns
             )
-        with placed(chunk):
-            table, log_evidence = prepared.table(chunk.columns)
-        yield Answers(prepared.labels, prepared.continuous, np.column_stack([table, log_evidence]))
+        for part in _parts(chunk, max(64, _ANSWERS_AT_ONCE // (len(prepared.labels) + 1))):
+            with placed(part):
+                table = np.column_stack(prepared.table(part.columns))
+            yield Answers(prepared.labels, prepared.continuous, table)
+
+
+def _parts(chunk: Chunk, size: int) -> Iterator[Chunk]:
+    """A few columns of evidence may have thousands of answers each."""
+    for start in range(0, len(chunk.lines) or 1, size):
+        rows = slice(start, start + size)
+        columns = {name: cells[rows] for name, cells in chunk.columns.items()}
+        yield chunk._replace(columns=columns, lines=chunk.lines[rows])
 
 
 def _check_names(model: Model, chunk: Chunk) -> None:
@@ -74,7 +85,9 @@ def as_csv(chunks: Iterator[Answers]) -> Iterator[str]:
             header = io.StringIO()
             csv.writer(header, lineterminator="\n").writerow([*map(_inert, labels), "log_evidence"])
             yield header.getvalue()
-        yield "".join([",".join(map(repr, row)) + "\n" for row in table.tolist()])
+        if len(table):  # six times as fast as Python prints its floats
+            rows = orjson.dumps(np.ascontiguousarray(table), option=orjson.OPT_SERIALIZE_NUMPY)
+            yield rows[2:-2].replace(b"],[", b"\n").decode() + "\n"
 
 
 def as_json(chunks: Iterator[Answers]) -> Iterator[str]:
@@ -86,7 +99,7 @@ def as_json(chunks: Iterator[Answers]) -> Iterator[str]:
             case = {"probabilities": dict(zip(labels, values)), "log_evidence": row[-1]}
             if continuous:
                 case["moments"] = {name: dict(zip(MOMENTS, values)) for name in continuous}
-            yield before + json.dumps(case)
+            yield before + orjson.dumps(case).decode()
             before = ",\n"
     yield f"{opening if before == opening else ''}\n]}}\n"
 
