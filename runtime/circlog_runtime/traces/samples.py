@@ -68,9 +68,9 @@ def draw_traces(
         draw = drawer()
     walk = evaluator.index.terms, logs, circuit.root, circuit.input_count, leaves, room_for(size)
     step = 1 + _CELLS_PER_CALL // (1 + width)
-    places, waits = np.zeros(nodes, np.int64), np.empty(size)
+    places, waits, shares = np.zeros(nodes, np.int32), np.empty(size), np.empty(size)
     stack = np.empty(6 * (step + nodes), np.int64)
     for first in range(0, count, step):
         columns = codes[first : first + step].T
         rows = np.arange(columns.shape[1], dtype=np.uint32)
-        draw(*walk, walks.Picks(places, waits, rows, stack), random, columns)
+        draw(*walk, walks.Picks(places, waits, shares, rows, stack), random, columns)

@@ -47,6 +47,8 @@ class Picks(NamedTuple):
     """By node: one more than where its terms are, once it is reached. At 0: how many there are."""
     waits: Any
     """By term: how many more samples pass it before it picks one."""
+    shares: Any
+    """By term: the chance that a sample takes it or one before it."""
     rows: Any
     """The numbers of the samples, in any order."""
     stack: Any
@@ -107,17 +109,21 @@ def draw(
     those that it takes from the rest, by skipping from one of the rarer kind to the next. So a
     likely outcome costs no random number, and its samples go on as one.
     """
-    places, waits, rows, stack = picks
+    places, waits, shares, rows, stack = picks
     height = _push(stack, 0, root, 0, len(rows))
     while height:
         height -= 3
         node, start, end = stack[height], stack[height + 1], stack[height + 2]
         while node > last_input:
             if not places[node]:
-                places[node] = places[0] + 1
-                places[0] = _share_out(terms, logs, node, found, places[0], waits, random)
+                _share_out(terms, logs, node, found, picks, random)
             term = places[node] - 1
-            while found.weights[term]:
+            is_group = end - start > 1
+            if not is_group and shares[term] < 1:
+                chance = random.random()
+                while shares[term] <= chance:
+                    term += 1
+            while is_group and found.weights[term]:
                 gap = found.weights[term]
                 if waits[term] >= end - start:
                     waits[term] -= end - start
@@ -166,19 +172,20 @@ def _pick(rows: Any, start: int, end: int, waits: Any, term: int, gap: float, ra
     return start
 
 
-def _share_out(
-    terms: Terms, logs: Any, node: int, found: Found, start: int, waits: Any, random: Any
-) -> int:
+def _share_out(terms: Terms, logs: Any, node: int, found: Found, picks: Picks, random: Any) -> None:
     """Give each term the mean of its waits as its weight: negative if it takes most of the samples
     that come to it, and zero if it takes them all."""
+    places, waits, shares, _, _ = picks
+    start = places[0]
     end, later = gather(terms, logs, node, found, start), 0.0
     for term in range(end - 1, start - 1, -1):
         own = math.exp(found.weights[term] - logs[node])
         gap = 1 / math.log1p(max(min(own, later) / max(own, later, _TINY), _TINY))
         found.weights[term] = 0.0 if not later else gap if own < later else -gap
         waits[term] = gap * random.standard_exponential() if later else 0.0
+        shares[term] = 1 - later
         later += own
-    return end
+    places[node], places[0] = start + 1, end
 
 
 HELPERS = (gather, follow_best, draw, _push, _write, _pick, _share_out)
