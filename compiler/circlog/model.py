@@ -174,6 +174,8 @@ class Model:
 
     def compiled(self, formulas: Mapping[str, Expression] | None = None) -> CompiledModel:
         compilation, named = self._compilation, formulas or {}
+        if not isinstance(named, Mapping):
+            raise CirclogError("formulas are a mapping from names to formulas")
 
         def circuit_of(formula: Expression) -> Circuit:
             read = read_formula(formula, compilation.vocabulary, "formula")

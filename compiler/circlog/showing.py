@@ -39,13 +39,13 @@ class Shown:
         return "".join(f"{line}\n" for line in self._lines())
 
     def picture(self) -> "Picture":
-        from circlog.pictures import models
+        from circlog.pictures import circuits, models
 
         match self.stage:
             case "statistics":
                 raise CirclogError("statistics have no picture")
             case "circuit":
-                return models.circuit_picture(self._frontend.compile(()))
+                return circuits.circuit_picture(self._frontend.compile(()))
             case "sdd":
                 return models.sdd_picture(self._diagram())
             case "vtree" | "sdd-vtree":

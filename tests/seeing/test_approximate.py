@@ -38,12 +38,12 @@ def sampled(problem, seed=0):
 
 
 def check(problem, truths):
-    """Every step's bounds hold, the first method's end by meeting, and the estimate is near."""
+    """Every step's bounds hold, the last method's end by meeting, and the estimate is near."""
     found = sampled(problem)
     for query, truth in enumerate(truths):
         methods = [list(steps) for steps in problem.bounds(query, lambda: False)]
         assert all(low - 1e-12 <= truth <= high + 1e-12 for own in methods for low, high in own)
-        assert methods[0][-1] == pytest.approx((truth, truth), abs=1e-12)
+        assert methods[-1][-1] == pytest.approx((truth, truth), abs=1e-12)
         share, low, high, _ = found[query]
         assert low <= share <= high
         assert abs(share - truth) <= min(1.5 * (high - low), 0.05)
@@ -110,7 +110,7 @@ def test_dozens_of_observations(monkeypatch):
     truth, problem = exact.probabilities["up(30)"], problem_for(CHAIN, "problog", ["up(30)"])
     share, low, high, _ = sampled(problem)[0]
     assert abs(share - truth) <= high - low < 0.3
-    lower, upper = list(problem.bounds(0, lambda: False)[1])[-1]
+    lower, upper = list(problem.bounds(0, lambda: False)[0])[-1]
     assert (lower, upper) == pytest.approx((truth, truth))
 
 

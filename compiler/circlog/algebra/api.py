@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 from circlog.algebra.derivations import exact_ratios
@@ -32,7 +33,7 @@ def exact(
 ) -> dict[str, Any]:
     """Each query's probability as a `Fraction`; or as a SymPy expression in a program's names."""
     with no_garbage_collection(), limits.applied():
-        frontend, named_rows = _load(model, language, symbolic, limits)
+        frontend = _load(model, language, symbolic, limits)
     if isinstance(frontend, DerivationModel):
         options = {"given": given, "everything": everything, "symbolic": symbolic, "goal": goal}
         options = chosen(options, frontend.options & {"goal"})
@@ -42,13 +43,22 @@ def exact(
     prepared = compiled.prepare(*queries, given=given, everything=everything)
     if compiled.circuit.model.gaussians:
         raise CirclogError("a model with continuous variables has no answers in fractions")
-    rows = [named_rows().get(n, row) for n, row in enumerate(exact_rows(compiled.circuit.model))]
-    parameters = [parameter for row in rows for parameter in row]
-    if not symbolic:
-        return {label: a / b for label, a, b in _ratios(prepared, parameters, Fraction, limits)}
+    rows = dict(enumerate(exact_rows(compiled.circuit.model)))
+    if symbolic:
+        return _expressions(prepared, frontend, rows, limits)
+    parameters = list(chain(*rows.values()))
+    return {label: a / b for label, a, b in _ratios(prepared, parameters, Fraction, limits)}
 
+
+def _expressions(
+    prepared: Prepared, frontend: Frontend, rows: dict[int, list[Fraction]], limits: Limits
+) -> dict[str, Any]:
     import sympy
 
+    from circlog.algebra.symbols import SymbolicProgram
+
+    named = frontend.rows if isinstance(frontend, SymbolicProgram) else {}
+    parameters = list(chain(*(rows | named).values()))
     symbols = sorted(sympy.Tuple(*parameters).free_symbols, key=str)
     are_polynomials = all(sympy.sympify(p).is_polynomial() for p in set(parameters))
     numbers = (sympy.ring if are_polynomials else sympy.field)(symbols or "_", sympy.QQ)[0]
@@ -62,7 +72,7 @@ def exact(
 
 def _load(
     model: object, language: str | None, symbolic: bool, limits: Limits
-) -> tuple[Frontend | DerivationModel, Callable[[], dict[int, list[Any]]]]:
+) -> Frontend | DerivationModel:
     if (
         symbolic
         and isinstance(model, str | os.PathLike)
@@ -70,9 +80,8 @@ def _load(
     ):
         from circlog.algebra.symbols import SymbolicProgram
 
-        program = SymbolicProgram(*source_of(model, language), limits)
-        return program, lambda: program.rows
-    return load(model, language, limits), dict
+        return SymbolicProgram(*source_of(model, language), limits)
+    return load(model, language, limits)
 
 
 def _ratios(

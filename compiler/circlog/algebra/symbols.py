@@ -12,12 +12,11 @@ from circlog.languages.problog.clauses import add_clause
 from circlog.languages.problog.frontend import ProgramFrontend
 from circlog.languages.problog.learning_marks import add_stand_in, labelled_heads
 from circlog.languages.problog.loader import Dialect, load_program
-from circlog.languages.problog.pipeline import compile_ground
 from circlog.limits import Limits
-from circlog.passes import simplify
 from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, Location, Source
+from circlog_ir.ground.program import GroundProgram
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Real, Struct, Term, subterms
 
@@ -34,11 +33,12 @@ class SymbolicProgram(ProgramFrontend):
         super().__init__(load_program(source, folder, Dialect(add_clause=self._add)), limits)
 
     def compile(self, expose: Sequence[str]) -> CompiledModel:
-        grounder = self.grounded(expose)
-        ground = simplify(grounder.ground)
+        return self.compile_rewritten(expose, self._note_rows)
+
+    def _note_rows(self, ground: GroundProgram) -> GroundProgram:
         rows = (self._labels.get(choice.location) for choice in ground.choices)
         self.rows = {number: [*row, 1 - sum(row)] for number, row in enumerate(rows) if row}
-        return compile_ground(ground, grounder.patterns, self._operators, self._limits)
+        return ground
 
     def _add(self, database: Database, term: Term, origin: Origin) -> None:
         labels = [label for label, _ in labelled_heads(term)]

@@ -1,7 +1,9 @@
 """`approximate`: share the time between tightening each query's bounds, and sampling."""
 
-import heapq
+import math
 import time
+from collections import deque
+from numbers import Real
 from typing import NamedTuple
 
 from circlog.api import no_garbage_collection
@@ -19,7 +21,6 @@ from circlog_runtime.traces.notebook import table
 from circlog_runtime.traces.samples import generator
 
 _SHARE_OF_BOUNDS, _LEAST_SHARE_OF_SAMPLES = 0.4, 0.3
-_MET = 1 - 1e-12
 
 
 class Approximation(NamedTuple):
@@ -27,7 +28,7 @@ class Approximation(NamedTuple):
     upper: float
     """The probability is certainly between these."""
     estimate: float | None
-    """Absent if no sampled world agreed with the evidence."""
+    """Absent if no sampled world agreed with the evidence in time."""
     interval: tuple[float, float]
     """A 95% confidence interval for the estimate."""
     samples: int
@@ -53,6 +54,8 @@ def approximate(
     limits: Limits = DEFAULT_LIMITS,
 ) -> dict[str, Approximation]:
     """For a program or a network. The time counts after grounding, and a step may overrun it."""
+    if not isinstance(seconds, Real) or not 0 <= seconds < math.inf:
+        raise CirclogError(f"expected a finite number of seconds, at least 0, not {seconds!r}")
     random = generator(0, seed)
     with no_garbage_collection():
         question = Question(queries, given, everything, own_evidence)
@@ -77,43 +80,47 @@ def _problem(loaded: object, question: Question, limits: Limits) -> Problem:
 
 
 class _Tightening:
-    """The method that has had least time goes next."""
+    """The method that has had least time goes next, and takes the queries in turn."""
 
     def __init__(self, problem: Problem) -> None:
         self.bounds: list[Bounds] = [(0.0, 1.0)] * len(problem.labels)
         self._deadline = 0.0
-        self._turns = [
-            (0.0, rank, query, steps)
-            for query in range(len(self.bounds))
-            for rank, steps in enumerate(problem.bounds(query, self._is_late))
-        ]
-        heapq.heapify(self._turns)
+        by_query = (problem.bounds(query, self._is_late) for query in range(len(self.bounds)))
+        self._turns = [deque(enumerate(method)) for method in zip(*by_query)]
+        self._spent = dict.fromkeys(range(len(self._turns)), 0.0)
 
     def until(self, deadline: float) -> None:
-        self._deadline = deadline
-        while self._turns and not self._is_late():
-            spent, rank, query, steps = heapq.heappop(self._turns)
-            (lower, upper), start = self.bounds[query], time.monotonic()
-            if lower < _MET * upper and (found := next(steps, None)):
+        self._deadline, spent = deadline, self._spent
+        while spent and not self._is_late():
+            method, start = min(spent, key=spent.__getitem__), time.monotonic()
+            query, steps = (turns := self._turns[method]).popleft()
+            lower, upper = self.bounds[query]
+            if not _have_met(lower, upper) and (found := next(steps, None)):
                 upper = min(upper, found[1])
                 self.bounds[query] = min(max(lower, found[0]), upper), upper
-                heapq.heappush(self._turns, (spent + time.monotonic() - start, rank, query, steps))
+                turns.append((query, steps))
+            spent[method] += time.monotonic() - start
+            if not turns:
+                del spent[method]
 
     def open(self) -> list[int]:
-        return [query for query, (lower, upper) in enumerate(self.bounds) if lower < _MET * upper]
+        return [query for query, own in enumerate(self.bounds) if not _have_met(*own)]
 
     def _is_late(self) -> bool:
         return time.monotonic() >= self._deadline
 
 
+def _have_met(lower: float, upper: float) -> bool:
+    return lower >= (1 - 1e-12) * upper
+
+
 def _within(bounds: Bounds, sampled: Estimate | None) -> Approximation:
     lower, upper = bounds
-    if lower >= _MET * upper:
+    if _have_met(lower, upper):
         return Approximation(lower, upper, upper, bounds, 0)
     if sampled is None:
         return Approximation(lower, upper, None, bounds, 0)
     share, low, high = (min(max(p, lower), upper) for p in sampled[:3])
-    is_refuted = low == high
-    return Approximation(
-        lower, upper, share, bounds if is_refuted else (low, high), sampled.samples
-    )
+    # An interval that misses the bounds has been clipped to a point, and says nothing.
+    interval = bounds if low == high else (low, high)
+    return Approximation(lower, upper, share, interval, sampled.samples)

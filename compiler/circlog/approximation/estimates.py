@@ -11,13 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from circlog.approximation.problems import Group, IsLate, Particles, Problem
+from circlog.approximation.problems import Group, IsLate, Particles, Problem, late_at
 
 Floats = NDArray[np.float64]
 
 _Z = 1.959963984540054  # 95% of a normal distribution is within this many deviations
 _POPULATIONS = 16
-_FIRST_SIZE, _LARGEST_SIZE, _MOST_CELLS = 512, 4096, 1 << 27
+_FIRST_SIZE, _LARGEST_SIZE = 512, 4096
+_FIRST_CELLS, _MOST_CELLS = 1 << 21, 1 << 27
+_GRACE = 0.5  # seconds after the deadline, in which a run that has begun may still end
 _ENOUGH_SAMPLES = 10**7
 _NO_VARIANCE = 1e-24
 _FEWEST_POPULATIONS = 4  # that carry the weight; the spread of fewer says nothing
@@ -43,28 +45,31 @@ class _Run(NamedTuple):
 def estimates(
     problem: Problem, queries: list[int], random: np.random.Generator, deadline: float
 ) -> dict[int, Estimate]:
-    """A query is left out if no particle agreed with its evidence."""
+    """A query is left out if no particle agreed with its evidence in time."""
     groups, found = problem.groups(queries), dict[int, Estimate]()
-    for number, group in enumerate(groups):
+    must_stop = late_at(deadline + _GRACE)
+    for number, make in enumerate(groups):
+        if must_stop():
+            break
         now = time.monotonic()
-        runs = _runs(group, random, now + (deadline - now) / (len(groups) - number))
+        seconds = (deadline - now) / (len(groups) - number)
+        group = make(late_at(now + seconds / 4))
+        runs = _runs(group, random, now + seconds, must_stop)
         found.update(zip(group.queries, _pooled(runs) if runs else ()))
     return found
 
 
-def _runs(group: Group, random: np.random.Generator, deadline: float) -> list[_Run]:
+def _runs(
+    group: Group, random: np.random.Generator, deadline: float, must_stop: IsLate
+) -> list[_Run]:
     """Larger populations, while there is time for them."""
-    largest = max(2, min(_LARGEST_SIZE, _MOST_CELLS // _POPULATIONS // (group.width + 1)))
-    runs, size, tried = [], min(_FIRST_SIZE, largest), 0
-
-    def is_late() -> bool:
-        return time.monotonic() >= deadline
-
-    early = (3 * time.monotonic() + deadline) / 4
-    group.prepare(lambda: time.monotonic() >= early)
+    cells = _POPULATIONS * (group.width + 1)
+    size = max(2, min(_FIRST_SIZE, _FIRST_CELLS // cells))
+    largest = max(2, min(_LARGEST_SIZE, _MOST_CELLS // cells))
+    runs, tried = [], 0
     while True:
-        start = time.monotonic()
-        if run := _run(group.particles(_POPULATIONS * size, random), size, random, is_late):
+        start, particles = time.monotonic(), group.particles(_POPULATIONS * size, random)
+        if run := _run(particles, size, random, late_at(deadline), must_stop):
             runs.append(run)
         tried += _POPULATIONS * size
         room = (deadline - time.monotonic()) / max(time.monotonic() - start, 1e-9)
@@ -74,13 +79,13 @@ def _runs(group: Group, random: np.random.Generator, deadline: float) -> list[_R
 
 
 def _run(
-    particles: Particles, size: int, random: np.random.Generator, is_late: IsLate
+    particles: Particles, size: int, random: np.random.Generator, is_late: IsLate, must_stop: IsLate
 ) -> _Run | None:
     logs, is_resampled = np.zeros((_POPULATIONS, size)), False
     for stage in particles.weigh():
         logs += stage.reshape(logs.shape)
         totals, weights = _normalised(logs)
-        if not (alive := totals > -math.inf).any():
+        if must_stop() or not (alive := totals > -math.inf).any():
             return None
         if np.square(weights[alive]).sum(axis=1).mean() > 2 / size:
             particles.keep(_resampled(weights, random))

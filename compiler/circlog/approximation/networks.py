@@ -1,6 +1,7 @@
 """Approximating a network. Its particles grow a variable at a time, and move by Gibbs steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class NetworkProblem:
     def bounds(self, query: int, is_late: IsLate) -> list[Iterator[Bounds]]:
         return [frontier_bounds(self._tables, self._asked[query], is_late)]
 
-    def groups(self, queries: list[int]) -> list["_Group"]:
+    def groups(self, queries: list[int]) -> list[Callable[[IsLate], "_Group"]]:
         tables, asked = self._tables, {self._asked[query]: query for query in queries}
         scopes = {
             v: (v, *(table.scope if (table := tables.conditionals.get(v)) else ()))
@@ -40,11 +41,13 @@ class NetworkProblem:
             v: tuple({u for t in own for u in t.scope}) for v, own in tables.informed.items()
         }
         parts = connected({v: scopes[v] for v in (*asked, *scopes)})
-        return [_Group(tables, part, asked) for part in parts if part[0] in asked]
+        return [partial(_Group, tables, part, asked) for part in parts if part[0] in asked]
 
 
 class _Group:
-    def __init__(self, tables: Tables, variables: list[int], asked: dict[int, int]) -> None:
+    def __init__(
+        self, tables: Tables, variables: list[int], asked: dict[int, int], _: IsLate
+    ) -> None:
         """`variables` has the nearest to a query first. They come last, as they decay least."""
         self.tables, self.width = tables, len(variables)
         self.asked = [variable for variable in variables if variable in asked]
@@ -53,9 +56,6 @@ class _Group:
             tables.parents_first(v for v in variables[::-1] if v in tables.informed)
         )
         self.others = list(tables.parents_first(self.asked, tables.informed))
-
-    def prepare(self, is_late: IsLate) -> None:
-        """The tables are all that they need."""
 
     def particles(self, size: int, random: np.random.Generator) -> "_Particles":
         return _Particles(self, size, random)

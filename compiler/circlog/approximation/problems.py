@@ -1,5 +1,6 @@
 """What a model has to offer, to be approximated."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
@@ -8,6 +9,10 @@ from numpy.typing import NDArray
 
 Bounds = tuple[float, float]
 IsLate = Callable[[], bool]
+
+
+def late_at(deadline: float) -> IsLate:
+    return lambda: time.monotonic() >= deadline
 
 
 class Particles(Protocol):
@@ -33,9 +38,6 @@ class Group(Protocol):
     width: int
     """The values that one particle holds."""
 
-    def prepare(self, is_late: IsLate) -> None:
-        """Do whatever makes all particles better, while there is time."""
-
     def particles(self, size: int, random: np.random.Generator) -> Particles: ...
 
 
@@ -45,4 +47,5 @@ class Problem(Protocol):
     def bounds(self, query: int, is_late: IsLate) -> Sequence[Iterator[Bounds]]:
         """For each method, its bounds after each step."""
 
-    def groups(self, queries: list[int]) -> Sequence[Group]: ...
+    def groups(self, queries: list[int]) -> Sequence[Callable[[IsLate], Group]]:
+        """Each is made when its turn comes, and improves its particles until that is late."""

@@ -11,7 +11,7 @@ from circlog.analyses.dependencies import components, parents, strongly_connecte
 from circlog.approximation.problems import IsLate
 from circlog.limits import Limits
 from circlog.sampling.choices import Posterior, draw_prior
-from circlog.sampling.worlds import Worlds, packed, solve, unpacked, where_all
+from circlog.sampling.truths import Truths, packed, solve, unpacked, where_all
 from circlog_ir.errors import ImpossibleEvidenceError, LimitError
 from circlog_ir.ground.program import TRUE, Atom, Choice, GroundProgram, Literal, atom_of
 
@@ -20,7 +20,9 @@ _ACCEPTANCE = 0.35
 
 
 class ProgramGroup:
-    def __init__(self, ground: GroundProgram, queries: list[int], limits: Limits) -> None:
+    def __init__(
+        self, ground: GroundProgram, queries: list[int], limits: Limits, is_late: IsLate
+    ) -> None:
         self.ground, self.queries, self.width = ground, queries, len(ground.choices)
         self.choice_of = {atom: choice for choice in ground.choices for atom in choice.outcomes}
         self.block = 4.0
@@ -28,18 +30,16 @@ class ProgramGroup:
         self.posterior: Posterior | None = None
         self.exact = 0
         """So many observations, the first, are those of the posterior."""
-        self._limits, depths = limits, dict[Atom, int]()
+        depths: dict[Atom, int] = {}
         for members in components(ground.rules, ground.literals_of(ground.evidence)):
             below = (depths.get(p, 0) for atom in members for p in parents(ground.rules, atom))
             depths.update(dict.fromkeys(members, max(below, default=0) + len(members)))
         observed = ground.literals_of(ground.evidence)
         self.evidence = sorted(observed, key=lambda literal: depths.get(atom_of(literal), 0))
-
-    def prepare(self, is_late: IsLate) -> None:
         with suppress(LimitError):
             while self.exact < len(self.evidence) and not is_late():
                 count = min(1 + 2 * self.exact, len(self.evidence))
-                self.posterior = Posterior(self.ground, self.evidence[:count], self._limits)
+                self.posterior = Posterior(ground, self.evidence[:count], limits)
                 self.exact = count
                 if not self.posterior.is_possible:
                     raise ImpossibleEvidenceError
@@ -52,7 +52,7 @@ class _Particles:
     def __init__(self, group: ProgramGroup, size: int, random: np.random.Generator) -> None:
         self._group, self._ground, self._size, self._random = group, group.ground, size, random
         drawn = group.posterior.draw(size, random) if group.posterior else {}
-        self._true: Worlds = {TRUE: (1 << size) - 1} | drawn
+        self._true: Truths = {TRUE: (1 << size) - 1} | drawn
         self._choices: list[Choice] = [c for c in group.ground.choices if c.outcomes[0] in drawn]
         self._solved: list[tuple[list[Atom], set[Atom]]] = []
         """Components in order, each with the atoms that it reads."""

@@ -1,8 +1,8 @@
 """Approximating a program: which of its evidence matters to a query, and the bounds on that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from circlog.sampling.choices import Posterior, restricted
 from circlog_ir.errors import ImpossibleEvidenceError, LimitError
 from circlog_ir.formula.formula import TRUE as ALWAYS
 from circlog_ir.formula.formula import Formula, Test, all_of, any_of
-from circlog_ir.ground.program import TRUE, Atom, GroundProgram, Literal, atom_of
+from circlog_ir.ground.program import TRUE, Atom, Choice, GroundProgram, Literal, atom_of
 
 _STEP_SIZE = 300_000  # SDD elements; a step cannot be interrupted, so it must be short
 _GLANCE = 30_000
@@ -33,39 +33,46 @@ class ProgramProblem:
         self._glance = limits._replace(sdd_size=min(limits.sdd_size, _GLANCE))
         ground = self._ground
         self._asked = [ground.exposed[goal] for goal in ground.queries]
-        self._part_of, self._evidence = independent_parts(ground)[1], dict[int, list[Literal]]()
+        self._has_evidence, self._part_of = bool(ground.evidence), independent_parts(ground)[1]
+        self._evidence, self._choices = dict[int, list[Literal]](), dict[int, list[Choice]]()
         for literal in dict.fromkeys(ground.literals_of(ground.evidence)):
-            self._evidence.setdefault(self._part_of[atom_of(literal)], []).append(literal)
-        asked = {self._part_of[atom_of(literal)] for literal in self._asked}
-        if apart := [
-            lit for part, own in self._evidence.items() if part not in asked for lit in own
-        ]:
+            self._evidence.setdefault(self._part(literal), []).append(literal)
+        for choice in ground.choices:
+            self._choices.setdefault(self._part(choice.outcomes[0]), []).append(choice)
+        asked = set(map(self._part, self._asked))
+        if apart := [e for part, own in self._evidence.items() if part not in asked for e in own]:
             with suppress(LimitError):  # it moves no answer, unless it is impossible
-                _check_possible(restricted(ground, apart), self._glance)
+                if not Posterior(ground, apart, self._glance).is_possible:
+                    raise ImpossibleEvidenceError
 
     def bounds(self, query: int, is_late: IsLate) -> list[Iterator[Bounds]]:
-        return [
-            self._by_rails(query),
-            *([self._by_frontier(query, is_late)] * bool(self._evidence)),
-        ]
+        rails = self._by_rails(query, is_late)
+        return [self._by_frontier(query, is_late), rails] if self._has_evidence else [rails]
 
-    def groups(self, queries: list[int]) -> list[ProgramGroup]:
+    def groups(self, queries: list[int]) -> list[Callable[[IsLate], ProgramGroup]]:
         by_part: dict[int, list[int]] = {}
         for query in queries:
-            by_part.setdefault(self._part_of[atom_of(self._asked[query])], []).append(query)
-        return [ProgramGroup(self._restricted(own), own, self._glance) for own in by_part.values()]
+            by_part.setdefault(self._part(self._asked[query]), []).append(query)
+        return [partial(self._group, own) for own in by_part.values()]
+
+    def _group(self, queries: list[int], is_late: IsLate) -> ProgramGroup:
+        return ProgramGroup(self._restricted(queries), queries, self._glance, is_late)
+
+    def _part(self, literal: Literal) -> int:
+        return self._part_of[atom_of(literal)]
 
     def _restricted(self, queries: list[int]) -> GroundProgram:
-        literals = [self._asked[query] for query in queries]
-        evidence = self._evidence.get(self._part_of[atom_of(literals[0])], [])
-        return restricted(self._ground, evidence, literals)
+        """The queries are in one part, and the other parts cost nothing."""
+        literals, program = [self._asked[query] for query in queries], self._ground.asking()
+        program.choices = self._choices.get(part := self._part(literals[0]), [])
+        return restricted(program, self._evidence.get(part, []), literals)
 
-    def _by_rails(self, query: int) -> Iterator[Bounds]:
+    def _by_rails(self, query: int, is_late: IsLate) -> Iterator[Bounds]:
         program = self._restricted([query])
         literal, (_, part_of) = program.exposed[program.queries[0]], independent_parts(program)
         observed = program.literals_of(program.evidence)  # other queries may have linked it
         evidence = tuple(e for e in observed if part_of[atom_of(e)] == part_of[atom_of(literal)])
-        yield from rail_bounds(program, literal, evidence, self._limits)
+        yield from rail_bounds(program, literal, evidence, self._limits, is_late)
 
     def _by_frontier(self, query: int, is_late: IsLate) -> Iterator[Bounds]:
         tables, variables = self._as_tables
@@ -98,8 +105,3 @@ class ProgramProblem:
                 tests[members[0]] = tables.add_formula(any_of(*bodies))
         tables.require(all_of(*map(test, ground.literals_of(ground.evidence))))
         return tables, [tables.add_query(test(literal)) for literal in self._asked]
-
-
-def _check_possible(program: GroundProgram, limits: Limits) -> None:
-    if not Posterior(program, program.literals_of(program.evidence), limits).is_possible:
-        raise ImpossibleEvidenceError

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from circlog.analyses.dependencies import parents
-from circlog.approximation.problems import Bounds
+from circlog.approximation.problems import Bounds, IsLate
 from circlog.languages.problog.pipeline import infer
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, LimitError
@@ -25,7 +25,7 @@ _GROWTH = 1.5
 
 
 def rail_bounds(
-    program: GroundProgram, query: Literal, evidence: Body, limits: Limits
+    program: GroundProgram, query: Literal, evidence: Body, limits: Limits, is_late: IsLate
 ) -> Iterator[Bounds]:
     """A pair after each step, until they are exact or no more atoms can be taken in."""
     order = _by_distance(program, (query, *evidence))
@@ -36,7 +36,8 @@ def rail_bounds(
             rails, logs = _Rails(program, order[:size], limits), []
             for literal, side in product((query, ~query) if evidence else (query,), (0, 1)):
                 logs.append(rails.log_probability((literal, *evidence), side))
-                yield min(lower, upper), upper  # each may be slow, so the caller may stop between
+                if is_late():
+                    yield lower, upper
             low, high = _conditional(*logs) if evidence else map(math.exp, logs)
             lower, upper, solved = max(lower, low), min(upper, high), size
         except LimitError:
@@ -46,7 +47,7 @@ def rail_bounds(
         except CirclogError:  # unknown atoms can leave a cycle through negation unsettled
             if (solved := size) == len(order):
                 raise
-        yield min(lower, upper), upper
+        yield lower, upper
 
 
 def _by_distance(program: GroundProgram, roots: Body) -> list[Atom]:

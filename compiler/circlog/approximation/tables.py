@@ -1,12 +1,14 @@
 """A model as tables of logarithms, with its formulas as further variables, and its evidence in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from circlog.analyses.dependencies import strongly_connected
 from circlog_ir.errors import ImpossibleEvidenceError
 from circlog_ir.formula.formula import Formula, Test, conjuncts
 
@@ -96,16 +98,12 @@ class Tables:
                 tables[variable].append(table)
         return tables
 
-    def parents_first(self, roots: Iterable[int], known: Any = ()) -> Iterator[int]:
+    def parents_first(self, roots: Iterable[int], known: Container[int] = ()) -> Iterator[int]:
         """The roots and their ancestors, as far as those `known`."""
-        seen: set[int] = set()
-        pending = [(root, False) for root in roots][::-1]
-        while pending:
-            variable, is_ready = pending.pop()
-            if is_ready:
-                yield variable
-            elif variable not in seen and variable not in known:
-                seen.add(variable)
-                pending.append((variable, True))
-                if table := self.conditionals.get(variable):
-                    pending += ((parent, False) for parent in table.scope)
+
+        def parents(variable: int) -> Iterator[int]:
+            table = self.conditionals.get(variable)
+            return (parent for parent in (table.scope if table else ()) if parent not in known)
+
+        unknown = (root for root in roots if root not in known)
+        return chain.from_iterable(strongly_connected(unknown, parents))

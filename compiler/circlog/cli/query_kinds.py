@@ -30,7 +30,7 @@ def approximately(model: object, queries: Sequence[str], as_json: bool, **option
 def _described(answer: "Approximation") -> str:
     lower, upper, estimate, (low, high), samples = answer
     if estimate is None:
-        sampled = "no sample agreed with the evidence"
+        sampled = "no sample agreed with the evidence in time"
     elif samples:
         sampled = f"about {estimate:.4g} (95%: {low:.4g} to {high:.4g}, worth {samples:,} samples)"
     else:

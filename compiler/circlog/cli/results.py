@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from circlog.formulas.questions import Result
 
 _WIDEST_LABEL, _WIDEST_BAR = 60, 30
+_NO_ANSWERS = "no answers: nothing was asked, or no query has an instance"
 
 
 def formatted(
@@ -33,15 +34,16 @@ def formatted(
         fields = {name: value for name, value in result._asdict().items() if value is not None}
         return [json.dumps(fields) + "\n"]
     if not result.probabilities and not result.moments:
-        click.echo("no answers: nothing was asked, or no query has an instance", err=True)
+        click.echo(_NO_ANSWERS, err=True)
     if result.calls is not None:
         click.echo(f"calls of the routine: {result.calls}", err=True)
     return [_table(result, to_screen)]
 
 
 def aligned(answers: Mapping[str, object]) -> str:
-    rows = [(label, str(answer)) for label, answer in answers.items()]
-    return "".join(columns(rows))
+    if not answers:
+        click.echo(_NO_ANSWERS, err=True)
+    return "".join(columns([(label, str(answer)) for label, answer in answers.items()]))
 
 
 def columns(rows: Sequence[Sequence[str]], shares: Sequence[float] = ()) -> list[str]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,9 +46,7 @@ def sample_command(
     as_json: bool,
 ) -> None:
     """Print independent samples given the evidence, in the form that `learn` reads."""
-    import json
-
-    from circlog.loading import language_of
+    from circlog.loading import language_of, read_circuit
 
     refuse_to_overwrite(output, model)
     samples = circlog.sample(
@@ -62,7 +61,8 @@ def sample_command(
         own_evidence=not ignore_evidence,
         limits=limits,
     )
-    kind = language_of(model, language)
+    if (kind := language_of(model, language)) == "circuit":
+        kind = read_circuit(model, limits).language
     if as_json:
         listed = samples if isinstance(samples, list) else list(samples.rows())
         emit([json.dumps({"samples": listed}) + "\n"], output)

@@ -46,7 +46,7 @@ class Session(cmd.Cmd):
                 click.echo("\ninterrupted", err=True)
 
     def onecmd(self, line: str) -> bool:
-        command, _, rest = line.strip().partition(" ")
+        command, _, rest = line.strip().replace("\t", " ", 1).partition(" ")
         try:
             if command.startswith(":"):
                 self._obey(command, rest.strip())

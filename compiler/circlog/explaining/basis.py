@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from circlog.analyses.dependencies import components, parents
-from circlog.sampling.worlds import Worlds, negates_itself, packed, solve, table_of, where_all
+from circlog.sampling.truths import Truths, negates_itself, packed, solve, table_of, where_all
 from circlog_ir.ground.program import TRUE, Atom, GroundProgram, Literal, atom_of
 from circlog_runtime.traces.states import States
 
@@ -54,7 +54,7 @@ class Basis:
     def extended(self, states: States) -> States:
         """The whole worlds, given those of the basis."""
         size = len(states.codes)
-        true: Worlds = {TRUE: (1 << size) - 1}
+        true: Truths = {TRUE: (1 << size) - 1}
         for name, codes in zip(states, states.codes.T):
             literal = self.shown[name]
             true[atom_of(literal)] = packed(codes == (literal < 0))

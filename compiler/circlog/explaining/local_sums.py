@@ -10,7 +10,7 @@ from math import fsum, prod
 
 from circlog.analyses.dependencies import components, is_cyclic, parents
 from circlog.explaining.basis import settled
-from circlog.sampling.worlds import Worlds, solve
+from circlog.sampling.truths import Truths, solve
 from circlog_ir.ground.program import TRUE, Atom, Body, Choice, GroundProgram, Observation, atom_of
 from circlog_ir.terms.term import String
 from circlog_runtime.pieces import connected
@@ -58,7 +58,7 @@ def _table(
     """For the literals of the inputs, and the outputs that hold: their probability, if not zero."""
     chances = {a: p for choice in choices for a, p in zip(choice.outcomes, choice.probabilities)}
     cases = list(product(*((atom, ~atom) for atom in inputs), *(c.outcomes for c in choices)))
-    true: Worlds = dict.fromkeys([*inputs, *chances], 0) | {TRUE: (1 << len(cases)) - 1}
+    true: Truths = dict.fromkeys([*inputs, *chances], 0) | {TRUE: (1 << len(cases)) - 1}
     for number, case in enumerate(cases):
         for atom in filter(true.__contains__, case):
             true[atom] |= 1 << number

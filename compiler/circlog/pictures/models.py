@@ -1,12 +1,9 @@
 """A picture of a model at each stage."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice, product
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from circlog.pictures.graph import Links, Look, Picture, draw
-from circlog_ir.circuit.circuit import ONE, Block, Circuit
-from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.ground.program import TRUE, Body, GroundProgram, atom_of
 from circlog_ir.terms.printer import brief
@@ -110,61 +107,3 @@ def sdd_picture(diagram: "Diagram") -> Picture:
         return [(part, False) for part in parts]
 
     return draw(list[Part](diagram.roots), look, links)
-
-
-def circuit_picture(model: CompiledModel) -> Picture:
-    circuit = model.circuit
-    inputs = [
-        Look("1"),
-        *(Look(f"{v.name}={s}", is_marked=True) for v in model.variables for s in v.states),
-    ]
-    inputs += (
-        Look(f"{p:.4g} {n}", "ellipse") for n, p in zip(model.parameter_names(), model.parameters)
-    )
-
-    def factors(pair: tuple[int, int]) -> int | tuple[int, int]:
-        return sum(pair) if ONE in pair else pair
-
-    def simplest(node: int | tuple[int, int]) -> int | tuple[int, int]:
-        """A sum of one term is drawn as that term."""
-        while isinstance(node, int) and len(terms := list(islice(_terms(circuit, node), 2))) == 1:
-            node = factors(terms[0])
-        return node
-
-    def look(node: int | tuple[int, int]) -> Look:
-        if isinstance(node, tuple):
-            return Look("*", "circle")
-        if node < len(inputs):
-            return inputs[node]
-        return Look("+", "circle") if next(_terms(circuit, node), None) else Look("0")
-
-    def links(node: int | tuple[int, int]) -> Links[int | tuple[int, int]]:
-        parts = node if isinstance(node, tuple) else map(factors, _terms(circuit, node))
-        return ((simplest(part), False) for part in parts)
-
-    return draw([simplest(circuit.root)], look, links, "right")
-
-
-def _terms(circuit: Circuit, node: int) -> Iterator[tuple[int, int]]:
-    """The pairs whose products a node adds up."""
-    import numpy as np
-
-    if node <= circuit.input_count:
-        return
-    for at in np.flatnonzero(np.frombuffer(circuit.targets, np.int32) == node).tolist():
-        yield circuit.lefts[at], circuit.rights[at]
-    for block in circuit.blocks:
-        if block.target <= node <= block.last_nodes[0]:
-            yield from _block_terms(block, node - block.target)
-
-
-def _block_terms(block: Block, offset: int) -> Iterator[tuple[int, int]]:
-    turns = []
-    axes = sorted(block.axes, key=lambda axis: -axis.target)
-    for axis in axes:
-        turn = min(offset // axis.target, axis.extent - 1) if axis.target else 0
-        turns.append([turn] if axis.target else range(axis.extent))
-        offset -= turn * axis.target
-    for steps in () if offset else product(*turns):
-        left = block.left + sum(turn * axis.left for turn, axis in zip(steps, axes))
-        yield left, block.right + sum(turn * axis.right for turn, axis in zip(steps, axes))

@@ -9,7 +9,7 @@ from circlog.backends.ground_to_circuit import circuit_for_queries, parameters_o
 from circlog.limits import Limits
 from circlog.passes import simplify
 from circlog.sampling.rejection import categorical
-from circlog.sampling.worlds import Worlds, packed
+from circlog.sampling.truths import Truths, packed
 from circlog_ir.circuit.model import Variable
 from circlog_ir.ground.program import Choice, GroundProgram, Literal, Observation
 from circlog_ir.terms.term import String
@@ -33,8 +33,8 @@ def restricted(
     return simplify(program)
 
 
-def draw_prior(choices: Iterable[Choice], size: int, random: np.random.Generator) -> Worlds:
-    true: Worlds = {}
+def draw_prior(choices: Iterable[Choice], size: int, random: np.random.Generator) -> Truths:
+    true: Truths = {}
     for choice in choices:
         true |= _outcomes(choice, categorical(np.array(choice.probabilities), random.random(size)))
     return true
@@ -51,8 +51,8 @@ class Posterior:
         self._variables = [Variable("", ("",) * len(c.outcomes)) for c in self._choices]
         self.is_possible = self._evaluator.evaluate([], 0)[0] > -math.inf
 
-    def draw(self, size: int, random: np.random.Generator) -> Worlds:
-        codes, true = blank_codes(self._variables, size), Worlds()
+    def draw(self, size: int, random: np.random.Generator) -> Truths:
+        codes, true = blank_codes(self._variables, size), Truths()
         for choice, column in zip(self._choices, codes.T):
             column[:] = categorical(np.array(choice.probabilities), random.random(size))
         draw_traces(self._evaluator, [], leaves_of(self._variables), codes, random)
@@ -61,5 +61,5 @@ class Posterior:
         return true
 
 
-def _outcomes(choice: Choice, picks: Codes) -> Worlds:
+def _outcomes(choice: Choice, picks: Codes) -> Truths:
     return {atom: packed(picks == number) for number, atom in enumerate(choice.outcomes)}

@@ -9,7 +9,7 @@ from circlog.languages.problog.pipeline import infer
 from circlog.limits import Limits
 from circlog.sampling.choices import Posterior, draw_prior, restricted
 from circlog.sampling.rejection import accepted
-from circlog.sampling.worlds import negates_itself, solve, table_of, unpacked, where_all
+from circlog.sampling.truths import negates_itself, solve, table_of, unpacked, where_all
 from circlog_ir.circuit.model import TRUTH_VALUES, Variable
 from circlog_ir.ground.program import TRUE
 from circlog_runtime.traces.states import Codes, States

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from circlog_runtime.traces.states import States
 
 SEARCH_STEPS = 30_000_000
+MOST_RESULTS = 10**11  # more than any memory holds
 
 
 class Explanation(NamedTuple):
@@ -79,7 +80,7 @@ def explain(
     `given` matters only for its measurements. The other continuous variables are integrated out.
     `are_traces` promises that no two traces agree on the variables chosen.
     """
-    check_count(count, 1)
+    check_count(count, 1, MOST_RESULTS)
     names = circuit.names
     over = unobserved(names, indicators) if over is None else over
     if isinstance(circuit, HybridCircuit):
@@ -105,7 +106,9 @@ def explain(
     def assignment(leaves: set[Node]) -> Iterator[tuple[str, str]]:
         for variable in over:
             name, states = names.variables[variable]
-            (node,) = leaves.intersection(possible[variable]) or possible[variable]
+            node, *others = leaves.intersection(possible[variable]) or possible[variable]
+            if others:
+                raise CirclogError(f"this circuit is damaged: it gives {name} no single state")
             yield name, states[node - 1 - names.starts[variable]]
 
     return Listing(
@@ -153,9 +156,11 @@ def unobserved(names: Names, indicators: list[float]) -> list[int]:
     return [variable for variable, row in rows if len(row) - row.count(0) > 1 or all(row)]
 
 
-def check_count(count: object, least: int) -> None:
+def check_count(count: object, least: int, most: float = math.inf) -> None:
     if not hasattr(count, "__index__") or count.__index__() < least:
         raise CirclogError(f"expected a whole number of at least {least}, not {count!r}")
+    if count.__index__() > most:
+        raise CirclogError(f"expected a whole number of at most {most:,}")
 
 
 def _best_worlds(

@@ -11,18 +11,16 @@ from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import Evidence
 from circlog_runtime.traces import walks
 from circlog_runtime.traces.continuous import draw_reals
-from circlog_runtime.traces.explanations import check_count
+from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
 from circlog_runtime.traces.index import room_for
 from circlog_runtime.traces.states import Codes, States, blank_codes
-
-__all__ = ["States", "draw_traces", "generator", "sample"]
 
 _CELLS_PER_CALL = 1 << 21  # they stay in the cache; and Ctrl-C is noticed only between calls
 _PRODUCTS_PER_CELL = 3
 
 
 def generator(count: int, seed: int | None) -> np.random.Generator:
-    check_count(count, 0)
+    check_count(count, 0, MOST_RESULTS)
     check_count(0 if seed is None else seed, 0)
     return np.random.default_rng(seed)
 

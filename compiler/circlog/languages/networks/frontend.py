@@ -9,7 +9,6 @@ import numpy as np
 from circlog.backends.network_to_circuit import circuit_for_network
 from circlog.formulas.answers import Planner
 from circlog.formulas.questions import (
-    Expression,
     Question,
     Result,
     all_states,
@@ -17,6 +16,7 @@ from circlog.formulas.questions import (
     read_condition,
     read_queries,
 )
+from circlog.frontend import Frontend
 from circlog.languages.networks import format_network
 from circlog.languages.networks.posed import Posed, posed
 from circlog.limits import Limits
@@ -27,7 +27,7 @@ from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.names import Names
 
 
-class NetworkFrontend:
+class NetworkFrontend(Frontend):
     stages: tuple[str, ...] = ("network",)
 
     def __init__(self, network: Network, limits: Limits) -> None:
@@ -62,15 +62,6 @@ class NetworkFrontend:
             else:
                 origins += [origin] * values.size
         return origins
-
-    def goals_in(self, expressions: Sequence[Expression]) -> list[str]:
-        return []
-
-    def defines(self, name: str) -> bool:
-        return False
-
-    def predicates(self) -> list[str]:
-        return []
 
     def show(self, stage: str) -> Iterator[str]:
         text = format_network(self.network, "bif" if self.network.directed else "uai")

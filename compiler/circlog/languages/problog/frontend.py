@@ -76,8 +76,11 @@ class ProgramFrontend:
         """The simplified program, and the atoms that make up one of its worlds, by name."""
         ground, labels = self.ground_for(Question((), given, True, own_evidence))
         ground = simplify(ground)
-        shown = zip(labels, map(ground.exposed.__getitem__, ground.queries))
-        return ground, {name: literal for name, literal in shown if self.defines(name)}
+        defined = self._program.database.predicates
+        goals = (
+            (n, goal) for n, goal in zip(labels, ground.queries) if indicator_of(goal) in defined
+        )
+        return ground, {name: ground.exposed[goal] for name, goal in goals}
 
     def without_queries(self) -> Self:
         """The same program, whose circuits expose only its evidence and what is asked for."""

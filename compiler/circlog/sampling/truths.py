@@ -13,11 +13,11 @@ from circlog_ir.ground.program import TRUE, Atom, Body, GroundProgram, Literal, 
 from circlog_ir.terms.printer import brief
 from circlog_runtime.traces.states import States, blank_codes
 
-Worlds = dict[Atom, int]
+Truths = dict[Atom, int]
 """The worlds in which each atom holds."""
 
 
-def solve(ground: GroundProgram, order: Iterable[list[Atom]], true: Worlds) -> None:
+def solve(ground: GroundProgram, order: Iterable[list[Atom]], true: Truths) -> None:
     """`order` has the components to solve, needs first."""
     for members in order:
         if is_cyclic(ground.rules, members):
@@ -31,7 +31,7 @@ def negates_itself(rules: Rules, members: list[Atom]) -> bool:
     return any(~literal in inside for atom in members for body in rules[atom] for literal in body)
 
 
-def table_of(shown: Mapping[str, Literal], true: Worlds, size: int) -> States:
+def table_of(shown: Mapping[str, Literal], true: Truths, size: int) -> States:
     variables = [Variable(name, TRUTH_VALUES) for name in shown]
     codes = blank_codes(variables, size)
     for column, literal in zip(codes.T, shown.values()):
@@ -39,7 +39,7 @@ def table_of(shown: Mapping[str, Literal], true: Worlds, size: int) -> States:
     return States(variables, codes)
 
 
-def where_all(literals: Iterable[Literal], true: Worlds) -> int:
+def where_all(literals: Iterable[Literal], true: Truths) -> int:
     return _where_any([tuple(literals)], true, true)
 
 
@@ -52,7 +52,7 @@ def unpacked(worlds: int, size: int) -> NDArray[np.bool_]:
     return np.unpackbits(data, count=size, bitorder="little").view(np.bool_)
 
 
-def _solve_cycle(ground: GroundProgram, members: list[Atom], true: Worlds) -> None:
+def _solve_cycle(ground: GroundProgram, members: list[Atom], true: Truths) -> None:
     """The alternating fixed point: each least model says what the next takes to be false."""
     rules = ground.rules
     users: dict[Atom, list[Atom]] = {atom: [] for atom in members}
@@ -60,7 +60,7 @@ def _solve_cycle(ground: GroundProgram, members: list[Atom], true: Worlds) -> No
         for parent in users.keys() & parents(rules, atom):
             users[parent].append(atom)
 
-    def least_model(assumed: Worlds) -> Worlds:
+    def least_model(assumed: Truths) -> Truths:
         true.update(dict.fromkeys(members, 0))
         pending, queued = deque(members), set(members)
         while pending:
@@ -84,7 +84,7 @@ def _solve_cycle(ground: GroundProgram, members: list[Atom], true: Worlds) -> No
             raise CirclogError(cause, ground.negations.get(atom))
 
 
-def _where_any(bodies: list[Body], true: Worlds, assumed: Worlds) -> int:
+def _where_any(bodies: list[Body], true: Truths, assumed: Truths) -> int:
     """An atom under a negation is read from `assumed`, if it is there."""
     everywhere, found = true[TRUE], 0
     for body in bodies:
