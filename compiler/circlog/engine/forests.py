@@ -6,10 +6,11 @@ that its caller still needs, which leaves many goals with infinitely many answer
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from circlog.engine.bindings import Bindings, Numbering, Renaming, substitute
-from circlog.engine.states import WEIGHTS, State, needed_after
+from circlog.engine.states import EXIT, WEIGHTS, State, Step, needed_after
 from circlog.engine.tables import Answer, Goal, Table
 from circlog_ir.ground.program import Body
 from circlog_ir.terms.term import Terms, Var, variables
@@ -32,20 +33,45 @@ class ForestTable(Table):
     __slots__ = ()
 
     def accept(self, machine: Machine, bindings: Bindings, conditions: Body) -> None:
-        machine.grow(self.goal)
         free = Numbering()
-        values = substitute(self.outputs, bindings, free)
+        self.take(machine, substitute(self.outputs, bindings, free), not free, conditions)
+
+    def take(self, machine: Machine, values: Terms, is_ground: bool, conditions: Body) -> None:
+        machine.grow(self.goal)
         if (answer := self.known.get(values)) is None:
             atom = machine.program.add_atom(self.goal[0].name, [conditions])
-            self.add(machine, Answer(values, not free, atom))
+            self.add(machine, Answer(values, is_ground, atom))
         else:
             machine.program.rules[answer.literal].append(conditions)
+
+    def replay(self, caller: State, free: Numbering) -> Iterator[State]:
+        step, bindings, conditions, frame = caller
+        is_last = len(self.answers) > 1 and step.next is EXIT and type(frame) is ForestTable
+        if is_last and substitute(frame.needs(), bindings) == tuple(free):
+            return iter([(_PassOn(step, self.answers), bindings, conditions, frame)])
+        return super().replay(caller, free)
 
     def needs(self) -> Terms:
         return self.outputs
 
     def serves(self, mode: int) -> bool:
         return True
+
+
+class _PassOn(Step):
+    """A body's last call, whose answers are its head's: the inner loop of a parser."""
+
+    __slots__ = ("answers",)
+
+    def __init__(self, call: Step, answers: list[Answer]) -> None:
+        super().__init__(call.goal, call.origin, EXIT)
+        self.answers = answers
+
+    def run(self, machine: Machine, state: State) -> None:
+        _, _, conditions, table = state
+        assert type(table) is ForestTable
+        for answer in self.answers:
+            table.take(machine, answer.values, answer.is_ground, (*conditions, answer.literal))
 
 
 class _Projection(Renaming):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import chain
 
-from circlog.analyses.dependencies import components, is_cyclic
+from circlog.analyses.dependencies import strongly_connected
 from circlog.backends.forests.fixed_points import FixedPoints, System
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import ONE, Node
@@ -25,14 +26,21 @@ class ForestCompiler:
     ) -> dict[Atom, Node]:
         """The nodes of the roots and of all that they need. `given` has the labels, at least."""
         nodes = {TRUE: ONE, **given}
-        for members in components(rules, roots):
+
+        def needs(atom: Atom) -> Iterable[Atom]:
+            return filter(rules.__contains__, chain.from_iterable(rules[atom]))
+
+        for members in strongly_connected(filter(rules.__contains__, roots), needs):
             if members[0] in nodes:
                 continue
-            if is_cyclic(rules, members):
+            if len(members) > 1 or members[0] in chain.from_iterable(rules[members[0]]):
                 solution = self._fixed_points.solve(self._system(rules, members, nodes))
                 nodes.update((atom, solution[atom]) for atom in members)
             else:
-                pairs = [self._pair(body, nodes) for body in rules[members[0]]]
+                pairs = [
+                    (nodes[body[0]], nodes[body[1]]) if len(body) == 2 else self._pair(body, nodes)
+                    for body in rules[members[0]]
+                ]
                 nodes[members[0]] = self._builder.sum_of_products(pairs)
         return nodes
 
@@ -57,8 +65,6 @@ class ForestCompiler:
 
     def _pair(self, body: Body, nodes: dict[Atom, Node]) -> tuple[Node, Node]:
         """Two nodes whose product is the body's weight."""
-        if len(body) == 2:
-            return nodes[body[0]], nodes[body[1]]
         *others, last = ONE, *map(nodes.__getitem__, body)
         return reduce(self._builder.product, others, ONE), last
 
