@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from circlog_ir.circuit.file import write_model
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import CirclogError, Location
+from circlog_ir.errors import CirclogError
 from circlog_ir.files import FilePath
 from circlog_runtime.logarithms import log_sum
 from circlog_runtime.traces.notebook import Listing, Share, table
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
     from circlog.derivations.trees import Tree
     from circlog_runtime.sensitivity import Sensitivity
-
-_EXCESS_FORGIVEN = 1e-4  # labels are often printed to six places
 
 
 class DerivationResult(NamedTuple):
@@ -167,15 +165,3 @@ def chosen(options: dict[str, Any], known: frozenset[str] = frozenset()) -> dict
         option = {"everything": "all"}.get(unknown[0], unknown[0])
         raise CirclogError(f"the option {option} does not apply to a model of this language")
     return options
-
-
-def check_labels(owner: str, labels: Sequence[float], locations: Sequence[Location]) -> None:
-    """Labels may leave some probability to failure, but may not sum above one."""
-    total = 0.0
-    for label, location in zip(labels, locations):
-        if not 0 <= label <= 1:
-            raise CirclogError(f"the probability {label:g} is outside 0..1", location)
-        total += label
-        if total > 1 + _EXCESS_FORGIVEN:
-            cause = f"the probabilities of {owner} sum to {math.fsum(labels):.10g}, more than 1"
-            raise CirclogError(cause, location)

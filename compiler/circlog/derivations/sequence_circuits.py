@@ -5,6 +5,7 @@ They have the variable `length`, then the symbol at each position, then any othe
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 
 from circlog_ir.circuit.model import CompiledModel, Variable
@@ -45,6 +46,13 @@ class SequenceCircuit:
             shared.get(states) or shared.setdefault(states, {s: n for n, s in enumerate(states)})
             for _, states in model.variables[: self.longest + 1]
         ]
+
+    def knows(self, symbol: str) -> bool:
+        return symbol in self._symbols
+
+    @cached_property
+    def _symbols(self) -> set[str]:
+        return set().union(*{v.states for v in self.model.variables[1 : self.longest + 1]})
 
     def chosen(self, sequence: Symbols) -> list[int] | None:
         """The indicators that spell the sequence, if the circuit has them all."""

@@ -38,8 +38,8 @@ class SequenceModel(DerivationModel):
     sample_options = frozenset(["length", "given"])
 
     def __init__(self, source: SequenceSource | CompiledModel) -> None:
-        self._source, self._limits = source, in_force.get()
-        self._saved = SequenceCircuit(source) if isinstance(source, CompiledModel) else None
+        self._source = SequenceCircuit(source) if isinstance(source, CompiledModel) else source
+        self._limits = in_force.get()
         self._recent: dict[int, SequenceCircuit] = {}
 
     @abstractmethod
@@ -50,8 +50,8 @@ class SequenceModel(DerivationModel):
         return self.read(query)[0]
 
     def compiled(self) -> CompiledModel:
-        if isinstance(self._source, CompiledModel):
-            return self._source
+        if isinstance(self._source, SequenceCircuit):
+            return self._source.model
         if self.scope.length is None:
             raise CirclogError(
                 "this model has a circuit for each length; say which with --length N"
@@ -80,7 +80,7 @@ class SequenceModel(DerivationModel):
             slopes = log_slopes(
                 circuit.evaluator, circuit.indicators(circuit.chosen(sequence) or [])
             )
-            origins = () if isinstance(self._source, CompiledModel) else self._source.origins()
+            origins = () if isinstance(self._source, SequenceCircuit) else self._source.origins()
             return sensitivities(circuit.model, slopes, None, origins)
         return []
 
@@ -110,27 +110,20 @@ class SequenceModel(DerivationModel):
             yield self.circuit_for(length, group), group
 
     def circuit_for(self, length: int, group: list[Symbols]) -> SequenceCircuit:
-        if self._saved is not None:
-            if length > self._saved.longest:
+        if isinstance(source := self._source, SequenceCircuit):
+            if length > source.longest:
                 raise CirclogError(
-                    f"this circuit takes at most {self._saved.longest} {self.noun}s, not {length}\n"
+                    f"this circuit takes at most {source.longest} {self.noun}s, not {length}\n"
                     "Compile the model again with a larger --length."
                 )
-            return self._saved
+            return source
         circuit = self._recent.pop(length, None)
         if circuit is None or not all(map(circuit.chosen, group)):
-            assert not isinstance(self._source, CompiledModel)
-            circuit = SequenceCircuit(self._source.compile(length, group))
+            circuit = SequenceCircuit(source.compile(length, group))
         self._recent[length] = circuit
         if len(self._recent) > CIRCUITS_KEPT:
             del self._recent[next(iter(self._recent))]
         return circuit
 
     def unknown(self, symbols: set[str]) -> set[str]:
-        if isinstance(self._source, CompiledModel):
-            assert self._saved is not None
-            positions = self._source.variables[1 : self._saved.longest + 1]
-            unknown = symbols.difference(*{variable.states for variable in positions})
-        else:
-            unknown = {symbol for symbol in symbols if not self._source.knows(symbol)}
-        return unknown
+        return {symbol for symbol in symbols if not self._source.knows(symbol)}

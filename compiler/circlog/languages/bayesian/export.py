@@ -11,11 +11,11 @@ import numpy as np
 from circlog.languages.bayesian.chains import Link
 from circlog.languages.bayesian.lowering import Family, Lowering, without_repeats
 from circlog.languages.bayesian.program import BayesianProgram
-from circlog.languages.bayesian.support import Support
+from circlog.languages.bayesian.support import Support, require_discrete
 from circlog.languages.networks.writing import identifiers
 from circlog.limits import Limits
 from circlog_ir.circuit.model import Variable
-from circlog_ir.errors import CirclogError, LimitError, describe_places
+from circlog_ir.errors import LimitError, describe_places
 from circlog_ir.network.network import Factor, Network
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import brief, format_term
@@ -44,10 +44,7 @@ def ground_clauses(support: Support, operators: Operators) -> Iterator[str]:
 def network_of(
     program: BayesianProgram, support: Support, decomposed: bool, limits: Limits
 ) -> Network:
-    for node in support:
-        if not node.domain.states:
-            cause = f"{brief(node.atom)} is continuous, and a network file holds only tables"
-            raise CirclogError(cause, node.instances[0].clause.origin.location)
+    require_discrete(support, "and a network file holds only tables")
     lowering = Lowering(list(support), support, limits)
     operators = program.database.operators
     variables = [Variable(format_term(n.atom, operators), n.domain.states) for n in support]
@@ -98,7 +95,7 @@ def _whole(families: Sequence[Family], sizes: Sequence[int]) -> tuple[tuple[int,
         raise LimitError(
             f"{brief(owner.atom)} has {len(parents):,} parents, too many to write as one table\n"
             "With --decomposed, export writes its combining rule as a chain of extra variables.",
-            owner.instances[0].clause.origin.location,
+            owner.location,
         )
     shape = [sizes[variable] for variable in scope]
     rows = prod(shape[:-1])

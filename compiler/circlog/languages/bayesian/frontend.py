@@ -23,7 +23,7 @@ from circlog.languages.bayesian.mentions import MentionedAtoms
 from circlog.languages.bayesian.pipeline import compile_request
 from circlog.languages.bayesian.program import BayesianProgram
 from circlog.languages.bayesian.request import Request
-from circlog.languages.bayesian.support import Support, support_of
+from circlog.languages.bayesian.support import Support, require_discrete, support_of
 from circlog.languages.networks.posed import Posed, posed
 from circlog.limits import Limits
 from circlog.model import Model
@@ -32,7 +32,7 @@ from circlog_ir.circuit.model import CompiledModel, NothingExposedError
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.formula.formula import Test
 from circlog_ir.network.network import Network
-from circlog_ir.terms.printer import brief, format_term
+from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import indicator_of
 
 
@@ -61,10 +61,7 @@ class BayesianFrontend:
         request, _, given = self._grounded_for(question)
         if not (support := support_of(request.named)) and not request.patterns:
             raise NothingExposedError
-        for node in support:
-            if not node.domain.states:
-                cause = f"{brief(node.atom)} is continuous, so it is only answered from a circuit"
-                raise CirclogError(cause, node.instances[0].clause.origin.location)
+        require_discrete(support, "so it is only answered from a circuit")
         network = network_of(self.program, support, True, self._limits)
         patterns = (format_term(pattern, self._operators) for pattern in request.patterns)
         names = AtomNames(network.variables[: len(support)], [], self._operators, patterns)

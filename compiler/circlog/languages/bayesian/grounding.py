@@ -11,7 +11,7 @@ from circlog.languages.bayesian.selection import Selector
 from circlog.languages.bayesian.syntax import arguments
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin
-from circlog_ir.errors import CirclogError, LimitError
+from circlog_ir.errors import CirclogError, LimitError, Location
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Term, indicator_of, is_ground
 
@@ -29,6 +29,10 @@ class Node:
         self.instances: list[Instance] = []
         self.waiting: list[Instance] | None = None
         """Instances that have got as far as this parent. Absent until its own are looked for."""
+
+    @property
+    def location(self) -> Location:
+        return self.instances[0].clause.origin.location
 
 
 class Instance(NamedTuple):
@@ -96,14 +100,11 @@ class Grounder:
             selector = self._selectors[key]
             try:
                 selected = selector.parents(bindings)
+                self._room -= len(selected)
+                if self._room < 0:
+                    raise self.limits.exceeded("ground_size", "its network keeps growing")
             except LimitError as error:
                 raise _endless(goal, selector.clause, error.message) from None
-            self._room -= len(selected)
-            if self._room < 0:
-                error_text = self.limits.exceeded(
-                    "ground_size", "its network keeps growing"
-                ).message
-                raise _endless(goal, selector.clause, error_text)
             for parents in selected:
                 found.append(Instance(selector.clause, node, list(map(self._node, parents))))
         return found[::-1]

@@ -12,7 +12,15 @@ from circlog.limits import Limits
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Indicator, Term, indicator_of, is_ground, nest, variables
+from circlog_ir.terms.term import (
+    Indicator,
+    Term,
+    indicator_of,
+    is_ground,
+    nest,
+    subterms,
+    variables,
+)
 
 _SHARE_OF_LIMITS = 5  # finding that a program is endless should not take long
 
@@ -86,11 +94,5 @@ def _grows(clause: BayesianClause) -> bool:
     if not len(clause.goals) == len(clause.parents) == 1:
         return False
     (parent,) = numbered(clause.parents)
-    return subsumes(parent, clause.head) and _size(clause.head) > _size(parent)
-
-
-def _size(term: Term) -> int:
-    parts = [term]
-    for part in parts:
-        parts += arguments(part)
-    return len(parts)
+    is_larger = len([*subterms(clause.head)]) > len([*subterms(parent)])
+    return is_larger and subsumes(parent, clause.head)

@@ -43,7 +43,7 @@ class Lowering:
             try:
                 links = self._chain(rule, len(states), len(instances))
             except CirclogError as error:
-                error.location = instances[0].clause.origin.location
+                error.location = node.location
                 raise
         if not links:
             scope = (*map(self.numbers.__getitem__, instances[0].parents), self.numbers[node])

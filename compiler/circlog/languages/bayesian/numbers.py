@@ -13,7 +13,7 @@ from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Struct, Term, Terms, has_functor, is_ground, split_list
+from circlog_ir.terms.term import Struct, Term, Terms, has_functor, is_ground, split_list, subterms
 
 Floats = NDArray[np.float64]
 
@@ -85,7 +85,7 @@ def _linear(expression: Term, parents: Terms, origin: Origin) -> list[float]:
         if term in parents:
             done.append(1.0 * (np.arange(-1, len(parents)) == parents.index(term)))
         elif type(term) is not Struct or (term.name, len(term.args)) not in _LINEAR:
-            if _mentions(term, parents):
+            if any(part in parents for part in subterms(term)):
                 raise _not_linear(term, origin)
             done.append(np.array([_number(term, origin)] + [0.0] * len(parents)))
         elif has_operands:
@@ -108,13 +108,6 @@ def _combined(term: Struct, left: Floats, right: Floats, origin: Origin) -> Floa
     if term.name == "*" and not left[1:].any():
         return float(left[0]) * right
     raise _not_linear(term, origin)
-
-
-def _mentions(term: Term, parents: Terms) -> bool:
-    parts = [term]
-    for part in parts:
-        parts += part.args if type(part) is Struct else ()
-    return any(part in parents for part in parts)
 
 
 def _not_linear(term: Term, origin: Origin) -> CirclogError:

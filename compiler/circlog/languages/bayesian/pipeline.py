@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
 from circlog.backends.network_inputs import Inputs
 from circlog.backends.network_to_circuit import circuit_for_network
@@ -12,11 +12,10 @@ from circlog.languages.bayesian.lowering import Lowering, without_repeats
 from circlog.languages.bayesian.parameters import Parameters
 from circlog.languages.bayesian.request import Request
 from circlog.languages.bayesian.support import support_of
-from circlog.languages.bayesian.syntax import arguments
 from circlog_ir.circuit.model import CompiledModel, Variable
 from circlog_ir.network.network import Factor, Network
 from circlog_ir.terms.printer import format_term
-from circlog_ir.terms.term import Term
+from circlog_ir.terms.term import Term, subterms
 
 _LONGEST_NAME = 100
 """In symbols. The names of a chain such as next(next(...)) would take quadratic space."""
@@ -76,9 +75,4 @@ def _joint_variable(scope: Sequence[int], variables: Sequence[Variable]) -> Vari
 
 
 def _is_short(atom: Term) -> bool:
-    parts = [atom]
-    for part in parts:
-        parts += arguments(part)
-        if len(parts) > _LONGEST_NAME:
-            return False
-    return True
+    return not [*islice(subterms(atom), _LONGEST_NAME, _LONGEST_NAME + 1)]

@@ -36,6 +36,12 @@ def support_of(roots: Iterable[Node]) -> Support:
     return order
 
 
+def require_discrete(support: Support, why: str) -> None:
+    for node in support:
+        if not node.domain.states:
+            raise CirclogError(f"{brief(node.atom)} is continuous, {why}", node.location)
+
+
 def _parents(node: Node) -> Iterator[tuple[Instance, Node]]:
     return ((instance, parent) for instance in node.instances for parent in instance.parents)
 

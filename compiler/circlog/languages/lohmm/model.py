@@ -15,7 +15,6 @@ from circlog.languages.lohmm.paths import runs
 from circlog.languages.lohmm.reader import read_lohmm
 from circlog.languages.lohmm.trellis import LohmmSource
 from circlog.prolog.reader import read_term
-from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, Location, Source
 from circlog_ir.terms.operators import STANDARD_OPERATORS
 from circlog_ir.terms.printer import format_term
@@ -69,9 +68,8 @@ class LohmmModel(SequenceModel):
         if self._warn_of_unknown([sequence]):
             return
         # A saved circuit may be too short for the sequence; its rules are not.
-        (total,) = SequenceCircuit(source.compile(len(sequence), [sequence])).log_probabilities(
-            [sequence]
-        )
+        circuit = SequenceCircuit(source.compile(len(sequence), [sequence]))
+        (total,) = circuit.log_probabilities([sequence])
         for log, steps in runs(source.moves, sequence, source.limits).best():
             states = [source.name(state) for _, state in steps]
             yield Derivation(min(log - total, 0.0), states=states)
@@ -91,9 +89,9 @@ class LohmmModel(SequenceModel):
     @cached_property
     def _written(self) -> LohmmSource:
         """A saved circuit's parameters are named by their rules, so it has the whole model."""
-        if isinstance(saved := self._source, LohmmSource):
-            return saved
-        assert isinstance(saved, CompiledModel)
+        if isinstance(self._source, LohmmSource):
+            return self._source
+        saved = self.compiled()
         source = LohmmSource(read_lohmm(Source("<saved rules>", text_of(saved))), self._limits)
         if [t.outcomes for t in source.moves.tables] != [t.outcomes for t in saved.tables]:
             raise CirclogError("this circuit's rules cannot be read back; use the model itself")

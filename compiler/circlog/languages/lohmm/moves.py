@@ -67,9 +67,9 @@ class Moves:
 
     def _ground(self, state: Term) -> Iterator[tuple[str, Move]]:
         body = self._most_specific(state)
-        for number, transition in enumerate(
-            self._model.transitions[body] if body is not None else ()
-        ):
+        if body is None:
+            return
+        for number, transition in enumerate(self._model.transitions[body]):
             bindings: Bindings = {}
             unify(transition.body, state, bindings)
             free = draws(transition)
@@ -116,10 +116,9 @@ class Moves:
 
 
 def _describe(transition: Transition) -> str:
-    emitted = (
-        "" if transition.observation is None else f" emits {format_term(transition.observation)}"
-    )
-    return f"{format_term(transition.body)} -> {format_term(transition.state)}{emitted}"
+    body, state, observation, _, _ = transition
+    emitted = "" if observation is None else f" emits {format_term(observation)}"
+    return f"{format_term(body)} -> {format_term(state)}{emitted}"
 
 
 def text_of(saved: CompiledModel) -> str:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from circlog.derivations.labels import label_value, split_label
-from circlog.derivations.model import check_labels
+from circlog.derivations.labels import check_labels, label_value, split_label
 from circlog.engine.bindings import numbered
 from circlog.prolog.reader import Origin, read_clauses
 from circlog_ir.errors import CirclogError, Source

@@ -18,7 +18,6 @@ from circlog.languages.pcfg.parses import (
 )
 from circlog.languages.pcfg.reader import read_grammar
 from circlog.languages.pcfg.viterbi import Viterbi
-from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, Source
 
 
@@ -56,9 +55,9 @@ class GrammarModel(SequenceModel):
     @cached_property
     def _written(self) -> GrammarSource:
         """A saved circuit's parameters are named by their rules, so it has the whole grammar."""
-        if isinstance(saved := self._source, GrammarSource):
-            return saved
-        assert isinstance(saved, CompiledModel)
+        if isinstance(self._source, GrammarSource):
+            return self._source
+        saved = self.compiled()
         if len(saved.queries) != 1:
             raise CirclogError("this circuit does not name its start symbol; compile it again")
         rules = (rule for table in saved.tables for rule in table.outcomes)

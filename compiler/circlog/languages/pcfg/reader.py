@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from circlog.derivations.model import check_labels
+from circlog.derivations.labels import check_labels
 from circlog_ir.errors import CirclogError, Location, Source, suggestion
 
 _TOKEN = re.compile(

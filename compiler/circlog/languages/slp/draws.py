@@ -6,9 +6,10 @@ from typing import NamedTuple
 from circlog.engine.bindings import Numbering, substitute
 from circlog.engine.bodies import cuts
 from circlog.engine.clauses import Clause, Predicate
-from circlog.engine.machine import Machine
 from circlog.engine.resolvents import Resolution, conjuncts, resolutions
 from circlog.engine.states import PROOFS, WEIGHTS
+from circlog.languages.slp.loader import Slp
+from circlog.limits import Limits
 from circlog_ir.ground.program import Body
 from circlog_ir.terms.term import Struct, Term, Terms, has_functor, indicator_of, subterms
 
@@ -22,8 +23,8 @@ class Reached(NamedTuple):
 
 
 class Draws:
-    def __init__(self, machine: Machine, stochastic: set[str]) -> None:
-        self._machine, self._stochastic = machine, stochastic
+    def __init__(self, slp: Slp, limits: Limits) -> None:
+        self.machine, self._stochastic = slp.machine(limits), slp.stochastic
 
     def start(self, template: Term, goal: Term) -> list[Reached]:
         return self._settle((template, goal), Resolution(conjuncts(goal), {}))
@@ -31,12 +32,12 @@ class Draws:
     def predicate(self, resolvent: Resolvent) -> Predicate | None:
         """The labelled predicate that the first goal calls, if it does."""
         indicator = indicator_of(resolvent[1]) if len(resolvent) > 1 else None
-        predicate = self._machine.database.predicates.get(indicator) if indicator else None
+        predicate = self.machine.database.predicates.get(indicator) if indicator else None
         return predicate if predicate and predicate.clauses and predicate.clauses[0].label else None
 
     def outcomes(self, resolvent: Resolvent) -> Iterator[tuple[Clause, list[Reached]]]:
         """For each clause whose head unifies: where drawing it leads."""
-        for resolution in resolutions(self._machine, resolvent[1], lambda _: True):
+        for resolution in resolutions(self.machine, resolvent[1], lambda _: True):
             assert resolution.clause is not None
             yield resolution.clause, self._settle(resolvent, resolution)
 
@@ -46,13 +47,13 @@ class Draws:
         mode = PROOFS if self._stochastic.isdisjoint(names) else WEIGHTS
         if has_functor(goal, "call", 1) and cuts(goal.args[0]):
             goal = Struct(",", (goal, "true"))
-        return resolutions(self._machine, goal, self._unfolds, mode)
+        return resolutions(self.machine, goal, self._unfolds, mode)
 
     def _settle(self, resolvent: Resolvent, resolution: Resolution) -> list[Reached]:
         """Go on until each branch has failed, has succeeded, or is about to draw."""
         settled, pending = [], [_after(Reached((), resolvent), resolution)]
         while pending:
-            self._machine.grow(None)
+            self.machine.grow(None)
             reached = pending.pop()
             if len(reached.resolvent) == 1 or self.predicate(reached.resolvent):
                 settled.append(reached)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from circlog.backends.forests.forest_to_circuit import log_weights
 from circlog.engine.bindings import numbered
-from circlog.engine.machine import Machine
 from circlog.engine.states import WEIGHTS
 from circlog.languages.slp.draws import Draws, Reached, Resolvent
 from circlog.languages.slp.loader import Slp
@@ -21,10 +20,13 @@ from circlog_ir.terms.term import Term, is_ground
 
 TOLERANCE = 1e-12
 _LONGEST_SUM = 100_000
+_BRANCHES_PER_DRAW = 10  # draws among more clauses use up a turn sooner
 _LAST_TURN = (sys.maxsize, _LONGEST_SUM)
 _TURNS = ((20_000, 2000), (250_000, 20_000), _LAST_TURN)
 """The size to which a forest may grow, and then the number of draws that a sum may unfold."""
 _GROUND_TURNS = ((100_000, 500), _LAST_TURN)
+
+machine_for = Slp.machine
 
 
 class Forest(NamedTuple):
@@ -38,17 +40,11 @@ class Forest(NamedTuple):
     is_truncated: bool = False
 
 
-def machine_for(slp: Slp, limits: Limits) -> Machine:
-    machine = slp.program.machine(limits)
-    machine.program.names += ["label"] * len(slp.labels)
-    return machine
-
-
 def tabled_forest(
     slp: Slp, goal: Term, template: Term, origin: Origin, limits: Limits, sites: bool = False
 ) -> Forest:
     """One answer for each value of the template."""
-    machine = machine_for(slp, limits)
+    machine = slp.machine(limits)
     machine.sites = [] if sites else None
     bodies: dict[Term, list[Body]] = {template: []} if is_ground(template) else {}
     for values, weight in machine.solve(goal, (template,), origin, WEIGHTS):
@@ -87,8 +83,8 @@ class _Summation:
 
     def __init__(self, slp: Slp, goal: Term, limits: Limits) -> None:
         self._labels, self._goal = slp.labels, goal
-        machine = machine_for(slp, limits)
-        self._program, self._draws = machine.program, Draws(machine, slp.stochastic)
+        self._draws = Draws(slp, limits)
+        self._program = self._draws.machine.program
         self._atoms: dict[Resolvent, Atom] = {("true",): TRUE}
         self._unfinished: list[tuple[float, Atom, Resolvent]] = []
         self._unfolded = 0
@@ -100,7 +96,8 @@ class _Summation:
         self._extend(None, 1.0, self._draws.start("true", goal))
 
     def converges(self, most_unfoldings: int) -> bool:
-        while self._unfolded < most_unfoldings:
+        most_branches = most_unfoldings * _BRANCHES_PER_DRAW
+        while self._unfolded < most_unfoldings and len(self.forest.sites) < most_branches:
             try:
                 self._unfold(min(most_unfoldings - self._unfolded, self._unfolded + 50))
             except LimitError:

@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from circlog.analyses.predicates import names_leading_to
-from circlog.derivations.labels import split_label
-from circlog.derivations.model import check_labels
+from circlog.derivations.labels import check_labels, split_label
 from circlog.engine.bodies import cuts
 from circlog.engine.clauses import Clause
 from circlog.engine.database import Database
+from circlog.engine.machine import Machine
 from circlog.languages.problog.clauses import add_clause, split_clause
 from circlog.languages.problog.loader import Dialect, Program, load_program
 from circlog.languages.slp.sharing import share_body_endings
+from circlog.limits import Limits
 from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import Table
 from circlog_ir.errors import CirclogError, Source, describe_places
@@ -29,6 +30,12 @@ class Slp(NamedTuple):
     """Where each label is written."""
     bodies: dict[Clause, Term]
     """Each clause's body as written, before endings were shared."""
+
+    def machine(self, limits: Limits) -> Machine:
+        """A new engine, whose first atoms are the labels."""
+        machine = self.program.machine(limits)
+        machine.program.names += ["label"] * len(self.labels)
+        return machine
 
 
 def load_slp(source: Source, folder: str) -> Slp:

@@ -15,7 +15,7 @@ from circlog.derivations.ways import Way, Ways
 from circlog.engine.bindings import Numbering, substitute
 from circlog.engine.resolvents import conjuncts
 from circlog.languages.slp.draws import Draws
-from circlog.languages.slp.forests import TOLERANCE, machine_for, total_forest
+from circlog.languages.slp.forests import TOLERANCE, total_forest
 from circlog.languages.slp.loader import Slp
 from circlog.languages.slp.sharing import ENDING
 from circlog.limits import Limits
@@ -80,11 +80,10 @@ class Refutations:
 
     def _proofs(self, labels: Body, with_goals: bool) -> Iterator[Proof]:
         """Those that draw just these clauses. Breadth first, as unlabelled goals may not end."""
-        machine = machine_for(self._slp, self._limits)
-        draws, goals = Draws(machine, self._slp.stochastic), conjuncts(self._goal)
+        draws, goals = Draws(self._slp, self._limits), conjuncts(self._goal)
         pending = deque([_Partial(Proof((self._goal,), ()), goals, (0,) * len(goals), 0)])
         while pending:
-            machine.grow(None)
+            draws.machine.grow(None)
             proof, goals, depths, drawn = pending.popleft()
             if not goals:
                 yield from [proof] * (drawn == len(labels))

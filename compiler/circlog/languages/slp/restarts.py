@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from random import Random
 
 from circlog.languages.slp.draws import Draws, Reached
-from circlog.languages.slp.forests import machine_for
 from circlog.languages.slp.loader import Slp
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError
@@ -17,7 +16,7 @@ _STEPS_PER_DRAW = 1000  # each draw copies the goals that remain
 def restarting(slp: Slp, goal: Term, random: Random, limits: Limits) -> Iterator[Term]:
     """Each answer has the limits to itself."""
     while True:
-        draws = Draws(machine_for(slp, limits), slp.stochastic)
+        draws = Draws(slp, limits)
         reached = start = _only(draws.start(goal, goal), 0)
         for _ in range(limits.steps // _STEPS_PER_DRAW + 1):
             if reached is None:

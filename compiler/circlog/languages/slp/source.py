@@ -11,7 +11,7 @@ from circlog.engine.bindings import numbered
 from circlog.languages.problog.grounding import most_general
 from circlog.languages.slp.counts import DrawCounter
 from circlog.languages.slp.draws import Draws, Reached, Resolvent
-from circlog.languages.slp.forests import Forest, machine_for, tabled_forest, total_forest
+from circlog.languages.slp.forests import Forest, tabled_forest, total_forest
 from circlog.languages.slp.loader import Slp
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin
@@ -71,16 +71,13 @@ class SlpSource:
         _, successful, failed = DrawCounter(self.slp, forest).at(self.slp.labels)
         if failed is None:
             raise CirclogError("a derivation of this goal expects endless draws", origin.location)
-        counts = zip(self.compile({}, []).parameter_names(), successful, failed)
+        counts = zip(self._clause_names(), successful, failed)
         return {name: {"successful": won, "failed": lost} for name, won, lost in counts}
 
     def derivations(self, goal: Term) -> Iterator[tuple[float, list[str], Term | None]]:
         """Finished derivations, heaviest first: the weight, the clauses drawn, and any answer."""
-        draws, labels = (
-            Draws(machine_for(self.slp, self.limits), self.slp.stochastic),
-            self.slp.labels,
-        )
-        names, ticket = list(self.compile({}, []).parameter_names()), count()
+        draws = Draws(self.slp, self.limits)
+        labels, names, ticket = self.slp.labels, self._clause_names(), count()
         heap: list[tuple[float, int, tuple[Atom, ...], Resolvent | None]] = []
 
         def push(weight: float, drawn: tuple[Atom, ...], reached: list[Reached]) -> None:
@@ -107,6 +104,9 @@ class SlpSource:
 
     def text(self, term: Term) -> str:
         return format_term(numbered((term,))[0], self.operators)
+
+    def _clause_names(self) -> list[str]:
+        return list(self.compile({}, []).parameter_names())
 
 
 def goal_for(atom: Term, given: Term | None) -> Term:

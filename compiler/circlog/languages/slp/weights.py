@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
+from circlog.api import no_garbage_collection
 from circlog.derivations.model import Weight
 from circlog.derivations.readout import multiplied_by
 from circlog.engine.bindings import Bindings, numbered, renamed, resolve, subsumes, unify
@@ -58,8 +59,11 @@ class Weights:
 
     def _weigh(self, kind: str, goal: Term, origin: Origin) -> dict[Term, Weighed]:
         if (kind, goal) not in self._known and isinstance(self._source, SlpSource):
-            forest = self._source.forest(kind, goal, origin)
-            self._evaluate(self._source.compile({(kind, goal): forest}, []), forest.is_truncated)
+            with no_garbage_collection():
+                forest = self._source.forest(kind, goal, origin)
+                model = self._source.compile({(kind, goal): forest}, [])
+                self._evaluate(model, forest.is_truncated)
+                del forest  # or the next collection would scan it
         if (kind, goal) in self._known:
             return self._known[kind, goal]
         for (other_kind, other), answers in self._known.items():
