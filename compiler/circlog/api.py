@@ -33,7 +33,7 @@ def compile(
     `Model`, or for a stochastic logic program, a grammar or a logical HMM a `DerivationModel`.
     `expose`, `goal` and `length` say what a saved circuit is to answer.
     """
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         scope = Scope(_listed(expose), _listed(goal), length)
         return compiled_model(load(model, language, limits), scope, own_evidence, limits)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import NamedTuple
+from contextvars import ContextVar, Token
+from typing import Any, NamedTuple
 
 from circlog_ir.errors import LimitError, Location
 from circlog_ir.files import FilePath, most_decompressed
+from circlog_ir.terms.work import most_parts
 
 _UNITS = {"memory": " MB", "integer_size": " bits"}
 
@@ -28,8 +29,8 @@ class Limits(NamedTuple):
     """Megabytes for a program's tables, or of address space for the process that builds SDDs."""
     term_depth: int = 200_000
     """Brackets and operators that may be open at once in source text."""
-    term_size: int = 10_000_000
-    """Parts of a term, or characters of a text, that one step of grounding makes."""
+    term_size: int = most_parts.get()
+    """Parts of a term, or characters of a text, that one step makes or that is printed."""
     integer_size: int = 1_000_000
     """Bits in an integer."""
     decompressed_size: int = most_decompressed.get()
@@ -44,20 +45,18 @@ class Limits(NamedTuple):
     @contextmanager
     def applied(self) -> Iterator[None]:
         """Put these in force for the readers and the arithmetic, which are not handed them."""
-        tokens = in_force.set(self), most_decompressed.set(self.decompressed_size)
+        tokens: list[Token[Any]] = [
+            in_force.set(self),
+            most_parts.set(self.term_size),
+            most_decompressed.set(self.decompressed_size),
+        ]
         try:
             yield
         finally:
-            in_force.reset(tokens[0])
-            most_decompressed.reset(tokens[1])
+            for token in tokens:
+                token.var.reset(token)
 
 
 DEFAULT_LIMITS = Limits()
 
 in_force = ContextVar("limits", default=DEFAULT_LIMITS)
-
-
-def check_size(size: int) -> None:
-    """Of a term or a text that is being made."""
-    if size > (limits := in_force.get()).term_size:
-        raise limits.exceeded("term_size", "a term grows too large")

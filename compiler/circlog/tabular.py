@@ -21,6 +21,8 @@ EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
 _CELLS_PER_CHUNK = 1 << 19
 _LONGEST_LINE = 1 << 26
+_UNNAMED_FIRST = "; if the first is the row's name, start the header with a separator"
+_EMPTY_LAST = "; if the last is padding, end the header with a separator too"
 _EMPTY_ROW = (
     "a row of empty cells is read as a case of which nothing is known\n"
     "Delete the row if it is padding, or write ? in a cell if it is meant."
@@ -117,10 +119,9 @@ def _lines(path: Path, text: io.TextIOBase) -> Iterator[str]:
 
 def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
     """A blank line is no case, but a row of empty cells is one, of which nothing is known."""
+    lines = (line if not line.isspace() or separator in line else "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return (
-        (skipped + reader.line_num, row) for row in reader if len(row) > 1 or "".join(row).strip()
-    )
+    return ((skipped + reader.line_num, row) for row in reader if row)
 
 
 def _columns(
@@ -130,7 +131,7 @@ def _columns(
         if len(row) != len(header):
             cause = f"this row has {len(row)} cells, not {len(header)}"
             if all(len(other) == len(header) + 1 for _, other in batch):
-                cause += "; if the first is the row's name, start the header with a separator"
+                cause += _UNNAMED_FIRST if any(other[-1] for _, other in batch) else _EMPTY_LAST
             raise CirclogError(f"{path}:{line}: {cause}")
     columns: dict[str, tuple[str, ...]] = {}
     cells = list(zip(*(row for _, row in batch))) or [()] * len(header)

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _EXCERPT_RADIUS = 70
 _PACKAGES = ("circlog.", "circlog_ir.", "circlog_runtime.")
@@ -59,6 +59,10 @@ class CirclogError(Exception):
         super().__init__(message)
         self.message = message
         self.location = location
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Subclasses take other arguments, and must still come back from another process."""
+        return Exception.__new__, (type(self), *self.args), self.__dict__
 
     def __str__(self) -> str:
         if self.location is None:

@@ -42,9 +42,9 @@ def write_atomically(path: FilePath, chunks: Iterable[bytes]) -> None:
         import gzip
 
         chunks = [gzip.compress(b"".join(chunks), mtime=0)]
-    destination = os.path.realpath(path)
-    if os.path.exists(destination) and not os.path.isfile(destination):
+    if os.path.exists(path) and not os.path.isfile(path):
         raise CirclogError(f"cannot write {path}: it is not a regular file")
+    destination = os.path.realpath(path)
     draft = f"{destination}.{os.urandom(4).hex()}.tmp"
     try:
         _drafts.add(draft)

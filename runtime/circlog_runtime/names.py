@@ -101,6 +101,9 @@ class Names:
             matches = [n for n, state in enumerate(states) if key(state) == key(str(value))]
             if len(matches) == 1:
                 return matches[0]
+        first_line, *others = str(value).splitlines() or [""]
+        if others:
+            raise CirclogError(f"{name} has no state {first_line}...; is a closing quote missing?")
         listed = ", ".join(states[:12]) + ", ..." * (len(states) > 12)
         raise CirclogError(f"{name} has no state {value}; its states are {listed}")
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -110,6 +111,11 @@ def test_a_row_of_empty_cells_keeps_its_place():
     assert said.startswith("warning: d.csv:3: a row of empty cells")
 
 
+def test_a_lone_column_keeps_its_missing_values():
+    text = pd.DataFrame({"smoker": ["true", None, "false"]}).to_csv(index=False)
+    assert smokers(text + " \n")[0] == close([1, 0.3, 0])
+
+
 def test_rows_of_empty_cells_change_nothing_that_is_learned():
     clean, padded = (circlog.learn("m.bif", save("d.csv", CLEAN + end)) for end in ("", ",\n,\n"))
     assert padded.parameters == pytest.approx(clean.parameters, abs=1e-4)
@@ -144,12 +150,26 @@ def test_a_programs_columns_in_other_case():
     [
         ("m.bif", "smoker,Remarks\ntrue,x\n", "d.csv:1: the model has no variable Remarks"),
         ("m.bif", "smoker\n1,true\n2,false\n", "start the header with a separator"),
+        ("m.bif", "smoker\ntrue,\nfalse,\n", "end the header with a separator"),
+        ("m.bif", 'smoker\n"true\nfalse\n', "true...; is a closing quote missing"),
         ("sprinkler.pl", "rain,Remarks\ntrue,x\n", "d.csv:1: the model has no variable Remarks"),
     ],
 )
 def test_what_cannot_be_read_is_named(model, text, message):
     with pytest.raises(circlog.CirclogError, match=message):
         circlog.learn(model, save("d.csv", text))
+
+
+def test_a_table_that_is_not_named_as_one():
+    with pytest.raises(circlog.CirclogError, match="a table's name ends in"):
+        circlog.learn("sprinkler.pl", save("d.txt", "rain\twet\ntrue\ttrue\n"))
+
+
+def test_an_error_in_a_row_can_come_back_from_another_process():
+    with pytest.raises(circlog.CirclogError) as caught:
+        circlog.compile("m.bif").marginals(data={"smoker": ["true", "often"]})
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), str(copy), copy.row) == (caught.type, str(caught.value), 1)
 
 
 def test_names_are_read_without_the_rest_of_the_table():

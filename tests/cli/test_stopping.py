@@ -155,3 +155,20 @@ def test_a_full_disk_behind_standard_output():
         command = [sys.executable, "-m", "circlog", "query", str(EXAMPLES / "alarm.pl")]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "error: [Errno 28] No space left on device\n")
+
+
+def test_an_output_that_cannot_hold_a_name():
+    Path("m.pl").write_text("0.5::数. query(数).", encoding="utf-8")
+    command = [sys.executable, "-m", "circlog", "query", "m.pl"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+
+
+def test_messages_stay_out_of_the_results_when_standard_error_is_closed():
+    Path("m.pl").write_text(":- writeln(hello). query(undefined).")
+    done = subprocess.run(
+        ["sh", "-c", '"$0" -m circlog query m.pl 2>&-', sys.executable], capture_output=True
+    )
+    assert (done.returncode, done.stdout) == (1, b"")

@@ -82,6 +82,9 @@ def test_an_answer_must_be_ground():
     assert "p(_) has an answer that is not ground" in refusal("p(X). query(p(_)).").message
 
 
+DOUBLING = "".join(f"{p}(0,a). {p}(N,f(T,T)) :- succ(M,N), {p}(M,T). " for p in "de")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -95,10 +98,25 @@ def test_an_answer_must_be_ground():
         ("p :- length(_, _), fail.", "in p/0, length/2: the search"),
         ("r(X) :- r(f(X,X)). p :- r(_).", "in r/1, a term grows too large"),
         ("r(A) :- atom_concat(A,A,B), r(B). p :- r(a).", "term size limit"),
+        (DOUBLING + "p :- d(60,T), write(T).", "in p/0, write/1: a term grows too large"),
+        (DOUBLING + "p :- d(60,T), e(60,W), T = W.", "steps limit"),
+        (DOUBLING + "p :- d(60,T), e(60,U), T @< U.", "steps limit"),
+        ("p :- " + "".join(f"X{n + 1} = f(X{n},X{n}), " for n in range(60)) + "fail.", "steps"),
+        ("l(0,[]). l(N,[T|T]) :- succ(M,N), l(M,T). p :- l(60,T), flatten(T,_).", "term size"),
+        *(
+            (f"p :- numlist(1,8000,L), X is 7**90000, between(1,999,_), {slow}, fail.", "steps")
+            for slow in (
+                "length(L,_)",
+                "msort(L,_)",
+                "member(0,L)",
+                "atom_length(X,_)",
+                "_ is X//X",
+            )
+        ),
         ("p :- " + "(" * 300_000 + ".", "term depth limit"),
         ("p :- " + "\\+ " * 5000 + "p.", "nested past the limit"),
     ],
-    ids=range(12),
+    ids=range(22),
 )
 def test_limits(text, words):
     error = refusal(
@@ -106,6 +124,14 @@ def test_limits(text, words):
     )
     assert isinstance(error, circlog.LimitError)
     assert words in error.message
+
+
+@pytest.mark.parametrize("ask", [circlog.query, circlog.compile, circlog.solve])
+def test_an_answer_too_large_to_print(ask):
+    text = DOUBLING + "query(d(60,_)).\n"
+    goal = ["d(60,T)"] if ask is circlog.solve else []
+    with pytest.raises(circlog.LimitError, match="term size limit of 9,000"):
+        ask(text, *goal, language="problog", limits=circlog.Limits(term_size=9000))
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,6 @@ from itertools import count, pairwise
 from circlog.builtins.arguments import integer, integer_or_free, items, wrong
 from circlog.engine.arithmetic import Number, evaluate, number_term
 from circlog.engine.foreign import Builtins, Solutions
-from circlog.engine.work import count_steps
-from circlog.limits import check_size
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.order import compare, standard_order
 from circlog_ir.terms.term import (
@@ -22,6 +20,7 @@ from circlog_ir.terms.term import (
     make_list,
     split_list,
 )
+from circlog_ir.terms.work import STRIDE, check_size, count_steps
 
 BUILTINS = Builtins()
 
@@ -38,10 +37,12 @@ def _span(start: int, stop: int) -> range:
 
 def _elements(sequence: Term) -> Iterator[tuple[Term, Term]]:
     """Each element, and the list that has it there: an open tail grows without end."""
-    rest = sequence
+    rest, walked = sequence, 0
     while has_functor(rest, CONS, 2):
         element, rest = rest.args
         yield element, sequence
+        if not (walked := walked + 1) % STRIDE:
+            count_steps(STRIDE // 4)
     if type(rest) is Var:
         known = split_list(sequence)[0]
         while True:
@@ -99,11 +100,13 @@ def reverse(forwards: Term, backwards: Term) -> Solutions:
 
 @BUILTINS.define("flatten", 2)
 def flatten(nested: Term, _flat: Term) -> Solutions:
-    leaves, pending = [], [nested]
+    leaves, pending, walked = [], [nested], 0
     while pending:
         term = pending.pop()
         if has_functor(term, CONS, 2):
             pending += reversed(term.args)
+            check_size(walked := walked + 1)
+            count_steps(1)
         elif term != NIL:
             leaves.append(term)
     yield (make_list(leaves),)
@@ -119,6 +122,7 @@ def sort_by(key: Term, order: Term, sequence: Term, _sorted: Term) -> Solutions:
     if order not in ("@<", "@=<", "@>", "@>="):
         raise wrong("one of @<, @=<, @> and @>=", order)
     keyed = [(_key_of(item, integer(key)), item) for item in items(sequence)]
+    count_steps(len(keyed) * len(keyed).bit_length() // 2)
     keyed.sort(key=lambda pair: standard_order(pair[0]), reverse=order in ("@>", "@>="))
     if order in ("@<", "@>"):
         keyed[1:] = [pair for last, pair in pairwise(keyed) if compare(last[0], pair[0])]

@@ -94,7 +94,6 @@ def is_defined(machine: Machine, goal: Term) -> bool:
 
 @BUILTINS.define("$grammar_goal", 4)
 def grammar_goal(body: Term, before: Term, after: Term, _goal: Term) -> Solutions:
-
     if indicator_of(body) is None and not isinstance(body, String):
         raise wrong("a grammar body", body)
     yield (translate_body(body, before, after),)

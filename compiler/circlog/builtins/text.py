@@ -5,12 +5,12 @@ from functools import partial
 
 from circlog.builtins.arguments import integer, integer_or_free, items, wrong
 from circlog.engine.foreign import Builtins, Solutions
-from circlog.limits import check_size
 from circlog.prolog.reader import read_term
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.operators import STANDARD_OPERATORS
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import NIL, Real, String, Struct, Term, Var, is_ground, make_list
+from circlog_ir.terms.work import check_size, count_steps
 
 BUILTINS = Builtins()
 
@@ -21,7 +21,9 @@ def text_of(term: Term) -> str:
     """The characters of an atom, a string or a number."""
     if type(term) is Var or type(term) is Struct:
         raise wrong("an atom, a string or a number", term)
-    return format_term(term, quoted=False)
+    text = format_term(term, quoted=False)
+    count_steps(1 + (len(text) >> 10))
+    return text
 
 
 def _spelled(term: Term) -> str:
@@ -43,10 +45,12 @@ def _character(code: int) -> str:
 
 
 def _characters(text: str) -> Term:
+    count_steps(len(text))
     return make_list(text)
 
 
 def _codes(text: str) -> Term:
+    count_steps(len(text))
     return make_list(map(ord, text))
 
 

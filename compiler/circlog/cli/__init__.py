@@ -38,6 +38,9 @@ class _Commands(click.Group):
             process.report(str(error) if error.location else f"error: {error}")
         except MemoryError:
             process.report("error: out of memory; the model is too large for this machine")
+        except UnicodeEncodeError as error:
+            text = ascii(error.object[error.start : error.end])
+            process.report(f"error: the output's encoding has no {text}; use -o, or --json")
         except BrokenPipeError:
             raise  # click leaves quietly
         except OSError as error:  # such as a full disk behind standard output

@@ -30,6 +30,7 @@ _ending = RLock()
 
 def run(command: Callable[[], object]) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None:
         sys.exit("error: standard output is closed")
     status = 1
@@ -100,7 +101,7 @@ def _watch(signals: int) -> None:
 
 
 def _leave(status: int) -> None:
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()
         except OSError:

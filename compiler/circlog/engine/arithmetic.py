@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from circlog.engine.bindings import NO_BINDINGS, Bindings
-from circlog.engine.work import count_steps
 from circlog.limits import in_force
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_indicator
 from circlog_ir.terms.term import Indicator, Real, Struct, Term, Var
+from circlog_ir.terms.work import count_steps
 
 _SHALLOW = 8
 
@@ -73,7 +73,7 @@ def _apply(indicator: Indicator, operands: list[Number]) -> Number:
         if type(result) is int:
             if (bits := result.bit_length()) > 64:
                 _check_size(bits)
-                count_steps(bits >> 7)
+                count_steps((bits >> 7) + (bits * bits >> 24))
         elif not math.isfinite(result) and all(map(math.isfinite, operands)):
             raise OverflowError
         return result
@@ -95,7 +95,12 @@ def _check_size(bits: Number) -> None:
 
 
 def _on_integers(function: Callable[[int, int], int]) -> _Function:
-    return lambda x, y: function(operator.index(x), operator.index(y))
+    def apply(x: int, y: int) -> int:
+        if work := operator.index(x).bit_length() * operator.index(y).bit_length() >> 20:
+            count_steps(work)
+        return function(x, y)
+
+    return apply
 
 
 def _quotient(x: int, y: int) -> int:
@@ -155,7 +160,7 @@ _BINARY: dict[str, _Function] = {
     "rem": _on_integers(lambda x, y: x - y * _quotient(x, y)),
     "div": _on_integers(operator.floordiv),
     "mod": _on_integers(operator.mod),
-    "gcd": math.gcd,
+    "gcd": _on_integers(math.gcd),
     "min": min,
     "max": max,
     "**": _power,

@@ -6,9 +6,8 @@ variables renamed, so clauses never need copying and nothing needs undoing on fa
 
 from collections.abc import Iterator
 
-from circlog.engine.work import count_steps
-from circlog.limits import check_size
 from circlog_ir.terms.term import Struct, Term, Terms, Var, variables
+from circlog_ir.terms.work import STRIDE, check_size, count_steps
 
 Bindings = dict[Var, Term]
 Renaming = dict[Var, Var]
@@ -66,8 +65,8 @@ def substitute(terms: Terms, bindings: Bindings, renaming: Renaming | None = Non
                 return args
             name, done, rest = outer.pop()
             done.append(Struct(name, args))
-            if not (made := made + 1) % 64:
-                count_steps(64)
+            if not (made := made + 1) % STRIDE:
+                count_steps(STRIDE)
                 check_size(made)
 
 
@@ -119,7 +118,7 @@ def subsumes(general: Term, specific: Term) -> bool:
 
 
 def _occurs(variable: Var, term: Struct, bindings: Bindings) -> bool:
-    pending = list(term.args)
+    pending, walked = list(term.args), 0
     while pending:
         part = pending.pop()
         if part is variable:
@@ -128,4 +127,6 @@ def _occurs(variable: Var, term: Struct, bindings: Bindings) -> bool:
             pending.append(bindings[part])
         elif type(part) is Struct and not part.ground:
             pending += part.args
+            if not (walked := walked + 1) % STRIDE:
+                count_steps(STRIDE // 2)
     return False

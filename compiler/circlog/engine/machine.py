@@ -10,12 +10,12 @@ from circlog.engine.forests import Site
 from circlog.engine.runaways import blame_predicate, name_of, peak_megabytes
 from circlog.engine.states import ANSWERS, State, blame
 from circlog.engine.tables import Goal, Schedule, Table
-from circlog.engine.work import tally
 from circlog.limits import Limits, in_force
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError
 from circlog_ir.ground.program import Choice, GroundProgram
 from circlog_ir.terms.term import Term, Terms
+from circlog_ir.terms.work import most_parts, tally
 
 Infer = Callable[[GroundProgram], list[float]]
 """Gives the probabilities of a ground program's queries, for subquery/2."""
@@ -61,6 +61,7 @@ class Machine:
         state: State | None = (self.bodies.compile_goal(goal, origin), {}, (), collector)
         latest = state
         outer_limits, outer_tally = in_force.set(self.limits), tally.set(self.tick)
+        outer_parts = most_parts.set(self.limits.term_size)
         try:
             while True:
                 while state is not None:
@@ -88,6 +89,7 @@ class Machine:
         finally:
             in_force.reset(outer_limits)
             tally.reset(outer_tally)
+            most_parts.reset(outer_parts)
 
     def tick(self, steps: int = 1) -> None:
         """Count work that the loop will not see."""

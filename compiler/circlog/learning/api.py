@@ -107,7 +107,7 @@ def learn(
 
             problem = spread(problem, stack.enter_context(connected(scheduler)))
         run = maximize(problem.space, problem.expect, settings)
-    name = str(model) if is_written and os.path.exists(str(model)) else TEXT
+    name = os.path.abspath(str(model)) if is_written and os.path.exists(str(model)) else TEXT
     return ModelFit(task, run, name, kind, limits)
 
 

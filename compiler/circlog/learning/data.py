@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from circlog.languages.problog.clauses import split_clause
 from circlog.prolog.reader import Origin, read_clauses
 from circlog.tabular import EXTENSIONS, partitions, read_chunks
-from circlog_ir.errors import CirclogError, Source
+from circlog_ir.errors import CirclogError, Location, Source
 from circlog_ir.files import read_source
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.term import Term, Terms, has_functor, indicator_of, is_ground
@@ -71,6 +71,9 @@ def read_examples(
     source: Source, operators: Operators
 ) -> dict[Terms, tuple[list[Origin], list[Example]]]:
     """The cases, grouped by their own facts. Each group has those facts' places too."""
+    if source.text.strip() and "(" not in source.text:
+        cause = "expected evidence(Atom, Value). clauses; a table's name ends in .csv or .tsv"
+        raise CirclogError(cause, Location(source, 0))
     starts = [0, *(found.end() for found in _DASHES.finditer(source.text))]
     ends = [*(found.start() for found in _DASHES.finditer(source.text)), len(source.text)]
     texts = [source.text[start:end] for start, end in zip(starts, ends)]

@@ -4,11 +4,12 @@ from functools import cmp_to_key
 from typing import Any
 
 from circlog_ir.terms.term import Real, String, Struct, Term, Var
+from circlog_ir.terms.work import STRIDE, count_steps
 
 
 def compare(first: Term, second: Term) -> int:
     """-1, 0 or 1, as the first term comes before, with or after the second."""
-    pending = [(first, second)]
+    pending, walked = [(first, second)], 0
     while pending:
         left, right = pending.pop()
         if left is right:
@@ -18,6 +19,8 @@ def compare(first: Term, second: Term) -> int:
             return -1 if left_rank < right_rank else 1
         if type(left) is Struct and type(right) is Struct:
             pending += zip(reversed(left.args), reversed(right.args))
+            if not (walked := walked + 1) % STRIDE:
+                count_steps(2 * STRIDE)
     return 0
 
 

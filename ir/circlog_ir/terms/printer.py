@@ -10,6 +10,7 @@ from circlog_ir.terms.operators import (
     Operators,
 )
 from circlog_ir.terms.term import CONS, NIL, Indicator, Real, String, Struct, Term, Var, split_list
+from circlog_ir.terms.work import STRIDE, check_size, count_steps
 
 SYMBOL_CHARACTERS = "+-*/\\^<>=~:.?@#&$"
 _BARE_SYMBOLS = re.compile(rf"(?!\.\Z|/\*)[{re.escape(SYMBOL_CHARACTERS)}]+|\[\]|\{{\}}|[!;]")
@@ -40,6 +41,9 @@ def format_term(
             term, priority = piece
             if type(term) is Struct:
                 pending += reversed(_pieces(term, priority, operators, quoted))
+                if length == math.inf and len(text) > STRIDE:
+                    check_size(len(text))
+                    count_steps(4)
                 continue
             piece = _format_leaf(term, quoted)
         if text and piece and _would_fuse(text[-1], piece[0]):
@@ -91,6 +95,7 @@ def _digits(number: int) -> str:
     """In halves, since str() refuses very long integers, and could not be interrupted on them."""
     if number.bit_length() < 2000:
         return str(number)
+    count_steps(number.bit_length() ** 2 >> 21)
     half = number.bit_length() * 3 // 20
     high, low = divmod(abs(number), 10**half)
     return "-" * (number < 0) + _digits(high) + _digits(low).zfill(half)

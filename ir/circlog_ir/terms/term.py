@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeGuard, final
 
+from circlog_ir.terms.work import STRIDE, count_steps
+
 NIL = "[]"
 CONS = "."
 
@@ -68,6 +70,7 @@ class Struct:
 
     def __eq__(self, other: object) -> bool:
         pending: list[tuple[object, object]] = [(self, other)]
+        walked = 0
         while pending:
             left, right = pending.pop()
             if left is right:
@@ -79,6 +82,8 @@ class Struct:
                 if len(left.args) != len(right.args):
                     return False
                 pending += zip(left.args, right.args)
+                if not (walked := walked + 1) % STRIDE:
+                    count_steps(STRIDE)
             else:
                 return False
         return True
@@ -166,4 +171,6 @@ def split_list(term: Term) -> tuple[list[Term], Term]:
     while type(term) is Struct and term.name == CONS and len(term.args) == 2:
         item, term = term.args
         items.append(item)
+    if len(items) > STRIDE:
+        count_steps(len(items) // 8)
     return items, term
