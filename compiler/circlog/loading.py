@@ -50,7 +50,9 @@ def _load(model: object, language: str | None, limits: Limits) -> "Frontend | De
         return NetworkFrontend(from_object(model), limits)
     match language_of(model, language):
         case "problog":
-            return _load_program(*source_of(model, language), limits)
+            from circlog.languages.problog.marked_program import MarkedProgram
+
+            return MarkedProgram(*source_of(model, language), limits)
         case "blp":
             from circlog.languages.bayesian import load_bayesian
 
@@ -78,18 +80,6 @@ def _load(model: object, language: str | None, limits: Limits) -> "Frontend | De
             return open_compiled(read_circuit(model, limits))
         case _:
             return load(load_network(model, language), None, limits)
-
-
-def _load_program(source: Source, folder: str, limits: Limits) -> "Frontend":
-    if re.search(r"t\((?<!\wt\()|nn\((?<!\wnn\()", source.text):  # or no number is left open
-        from circlog.languages.problog.learning_marks import MarkedProgram
-
-        return MarkedProgram(source, folder, limits)
-
-    from circlog.languages.problog.frontend import ProgramFrontend
-    from circlog.languages.problog.loader import load_program
-
-    return ProgramFrontend(load_program(source, folder), limits)
 
 
 def load_prolog(model: Readable, language: str | None) -> "Program":

@@ -186,3 +186,24 @@ def test_a_learned_zero_is_written():
 def test_a_mistyped_case_is_not_dropped(case):
     with pytest.raises(circlog.CirclogError, match=":3:1: "):
         learn("t(_)::a.", f"evidence(a).\n--- % the second day\n{case}\n")
+
+
+def test_comments_inside_a_clause_that_is_copied_are_kept():
+    text = "b(1).\nt(_,X)::a(X) :- % why\n    b(X), /* and */ X \\== '%'.\n"
+    learned = circlog.learn(text, "evidence(a(1)).\n", language="problog").text
+    assert learned.startswith("b(1).\n% why\n/* and */\n1.0::a(1)")
+
+
+def test_marks_in_a_consulted_file_alone(tmp_path):
+    (tmp_path / "marks.pl").write_text("t(0.25)::a.")
+    (tmp_path / "m.pl").write_text(":- consult(marks). query(a).")
+    assert circlog.query(tmp_path / "m.pl").probabilities == {"a": 0.25}
+
+
+def test_a_fit_finds_its_files_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "facts.pl").write_text("b.")
+    (tmp_path / "m.pl").write_text(":- consult(facts). t(_)::a :- b.")
+    monkeypatch.chdir(tmp_path)
+    fit = circlog.learn("m.pl", "evidence(a).\n")
+    monkeypatch.chdir("..")
+    assert fit.model.probability("a") == 1

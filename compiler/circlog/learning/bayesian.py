@@ -13,7 +13,7 @@ from circlog.languages.bayesian.request import Request as Atoms
 from circlog.languages.bayesian.rows import read_rows
 from circlog.learning.data import column_names, is_table, read_examples, source_of
 from circlog.learning.edits import Edit, edited, end_of_term, number, reread
-from circlog.learning.interpretations import by_structure, cases_for, problem_for
+from circlog.learning.interpretations import by_structure, part_for
 from circlog.learning.partitions import table_task
 from circlog.learning.task import Request, Task
 from circlog.limits import Limits
@@ -24,8 +24,7 @@ from circlog_ir.terms.operators import ARGUMENT_PRIORITY, Operators
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Struct, Term, variables
 from circlog_runtime.driver import Floats
-from circlog_runtime.learning.gaussians import HybridCases
-from circlog_runtime.learning.problem import Problem
+from circlog_runtime.learning.problem import Problem, problem_of
 from circlog_runtime.names import JointsNotExposedError
 
 
@@ -54,16 +53,13 @@ def _from_examples(source: Source, folder: str, operators: Operators, request: R
     data, parts = source_of(request.data), []
     for facts, (origins, examples) in read_examples(data, operators).items():
         program = read_program(source, folder, request.limits, zip(facts, origins))
-        for _, group in by_structure(examples):
-            atoms = {atom: origin for example in group for atom, _, origin in example.evidence}
-            model = _compile(program, atoms, [], request.limits)
-            if model.gaussians:
-                try:
-                    HybridCases(model, cases_for(group, operators, data.name))
-                except JointsNotExposedError as error:
-                    model = _compile(program, atoms, error.goals, request.limits)
-            parts.append((model, group))
-    return problem_for(parts, operators, data.name)
+        for atoms, group in by_structure(examples):
+            part = partial(part_for, examples=group, operators=operators, file=data.name)
+            try:
+                parts.append(part(_compile(program, atoms, [], request.limits)))
+            except JointsNotExposedError as error:
+                parts.append(part(_compile(program, atoms, error.goals, request.limits)))
+    return problem_of(parts)
 
 
 def _compile(

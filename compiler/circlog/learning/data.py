@@ -88,6 +88,8 @@ def read_examples(
                 group = groups.setdefault(tuple(fact for fact, _ in facts), (origins, []))
                 group[1].append(Example(evidence, count, first))
         line += text.count("\n")
+    if not groups:
+        raise CirclogError(f"{source.name}: there are no examples to learn from")
     return groups
 
 

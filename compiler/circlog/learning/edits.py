@@ -62,6 +62,16 @@ def label_edit(origin: Origin, source: Source, value: float) -> Edit:
     return Edit(origin.offset, end_of_term(origin, origin.offset, BELOW_LABELS), number(value))
 
 
+def clause_edit(origin: Origin, text: str) -> Edit:
+    """The comments that were inside the clause go above its new text."""
+    end, comments = end_of_term(origin, origin.offset), []
+    scanner = _parser_at(origin, origin.offset).scanner
+    while (after := scanner.end) < end:
+        scanner.advance()
+        comments.append(origin.source.text[after : scanner.start].strip())
+    return Edit(origin.offset, end, "\n".join([*filter(None, comments), text]))
+
+
 def _parser_at(origin: Origin, start: int) -> Parser:
     assert origin.operators is not None
     parser = Parser(origin.source, origin.operators)

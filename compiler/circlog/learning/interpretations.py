@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from circlog.learning.data import Example
+from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.operators import Operators
@@ -12,28 +13,30 @@ from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Term
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.learning.gaussians import Case, HybridCases
-from circlog_runtime.learning.problem import Part, Problem, problem_of
+from circlog_runtime.learning.problem import Part
 from circlog_runtime.learning.rows import MISSING, Rows, merged
 from circlog_runtime.learning.tabular import observe
 
 _MOST_UNOBSERVED = 8  # a shared circuit may have this many times the atoms of its usual case
 
 
-def by_structure(examples: list[Example]) -> Iterator[tuple[list[Term], list[Example]]]:
+def by_structure(examples: list[Example]) -> Iterator[tuple[dict[Term, Origin], list[Example]]]:
     """The atoms that a circuit is to expose, and the examples that share it."""
-    atoms = dict.fromkeys(atom for example in examples for atom, _, _ in example.evidence)
     usual = sum(len(example.evidence) for example in examples) / len(examples)
-    if len(atoms) <= _MOST_UNOBSERVED * (usual + 2):
-        yield list(atoms), examples
+    if len(atoms := _atoms(examples)) <= _MOST_UNOBSERVED * (usual + 2):
+        yield atoms, examples
         return
     groups: dict[frozenset[Term], list[Example]] = {}
     for example in examples:
-        groups.setdefault(frozenset(atom for atom, _, _ in example.evidence), []).append(example)
-    for group in groups.values():
-        yield list(dict.fromkeys(atom for atom, _, _ in group[0].evidence)), group
+        groups.setdefault(frozenset(_atoms([example])), []).append(example)
+    yield from ((_atoms(group), group) for group in groups.values())
 
 
-def named_cases(examples: list[Example], operators: Operators) -> Iterator[list[tuple[str, str]]]:
+def _atoms(examples: list[Example]) -> dict[Term, Origin]:
+    return {atom: origin for example in examples for atom, _, origin in example.evidence}
+
+
+def _named_cases(examples: list[Example], operators: Operators) -> Iterator[list[tuple[str, str]]]:
     texts: dict[Term, str] = {}
     for example in examples:
         for atom, _, _ in example.evidence:
@@ -42,23 +45,16 @@ def named_cases(examples: list[Example], operators: Operators) -> Iterator[list[
         yield [(texts[a], format_term(v, quoted=False)) for a, v, _ in example.evidence]
 
 
-def problem_for(
-    groups: list[tuple[CompiledModel, list[Example]]], operators: Operators, file: str
-) -> Problem:
-    """For circuits of one model, each with the examples that it explains."""
-    if not groups:
-        raise CirclogError(f"{file}: there are no examples to learn from")
-    parts: list[Part] = []
-    for model, examples in groups:
-        if model.gaussians:
-            parts.append((model, HybridCases(model, cases_for(examples, operators, file))))
-        else:
-            parts.append((model, [rows_for(CompiledCircuit(model), examples, operators, file)]))
-    return problem_of(parts)
+def part_for(
+    model: CompiledModel, examples: list[Example], operators: Operators, file: str
+) -> Part:
+    if model.gaussians:
+        return model, HybridCases(model, _cases_for(examples, operators, file))
+    return model, [rows_for(CompiledCircuit(model), examples, operators, file)]
 
 
-def cases_for(examples: list[Example], operators: Operators, file: str) -> Iterator[Case]:
-    for example, pairs in zip(examples, named_cases(examples, operators)):
+def _cases_for(examples: list[Example], operators: Operators, file: str) -> Iterator[Case]:
+    for example, pairs in zip(examples, _named_cases(examples, operators)):
         place, evidence = f"{file}:{example.line}", dict(pairs)
         if twice := [name for name, value in pairs if evidence[name] != value]:
             raise CirclogError(f"{place}: this example is impossible: {twice[0]} has two values")
@@ -70,7 +66,7 @@ def rows_for(
 ) -> Rows:
     names = circuit.names
     codes = np.full((len(examples), len(circuit.model.variables)), MISSING, np.int32)
-    for row, example, case in zip(codes, examples, named_cases(examples, operators)):
+    for row, example, case in zip(codes, examples, _named_cases(examples, operators)):
         for (name, value), (_, _, origin) in zip(case, example.evidence):
             try:
                 if value != "none" or not names.are_atoms:

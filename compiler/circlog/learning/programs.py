@@ -9,20 +9,20 @@ from circlog.engine.bindings import resolve
 from circlog.languages.problog.clauses import split_clause
 from circlog.languages.problog.learning_marks import (
     Marked,
-    MarkedProgram,
     evenly,
-    is_mark,
+    indices_of,
     labelled_heads,
 )
+from circlog.languages.problog.marked_program import MarkedProgram
 from circlog.learning.data import column_names, is_table, read_examples, source_of, table_chunks
-from circlog.learning.edits import BELOW_LABELS, Edit, edited, end_of_term, reread
+from circlog.learning.edits import BELOW_LABELS, Edit, clause_edit, edited, end_of_term, reread
 from circlog.learning.interpretations import by_structure, rows_for
 from circlog.learning.task import Request, Task
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import Source
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import format_term
-from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands, variables
+from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.driver import Floats
 from circlog_runtime.learning.problem import Problem
@@ -41,7 +41,7 @@ def program_task(source: Source, folder: str, request: Request) -> Task:
     program = MarkedProgram(source, folder, request.limits)
     clauses = list(program.marked.values())
     found: _Instances = {
-        (n, ()): program.names(m, ()) for n, m in enumerate(clauses) if not m.indices
+        (n, ()): m.names((), program.operators) for n, m in enumerate(clauses) if not m.indices
     }
     parts: list[tuple[CompiledModel, Spool | list[Rows]]] = []
     atoms: dict[str, None] = {}
@@ -71,13 +71,9 @@ def _circuits(
         own = list(zip(facts, origins))
         variant = MarkedProgram(source, folder, request.limits, own) if own else program
         for atoms, group in by_structure(examples):
-            places = {atom: origin for example in group for atom, _, origin in example.evidence}
-            model = variant.compile_for([(atom, places[atom]) for atom in atoms])
-            yield (
-                variant,
-                model,
-                [rows_for(CompiledCircuit(model), group, program.operators, data.name)],
-            )
+            model = variant.compile_for(list(atoms.items()))
+            rows = rows_for(CompiledCircuit(model), group, program.operators, data.name)
+            yield variant, model, [rows]
 
 
 def _group(marked: Marked, names: tuple[str, ...]) -> list[Entry]:
@@ -111,7 +107,7 @@ def _text(
             }
             rest = [None if keep_marks else Real(p) for p in evenly(marked.starts)]
             text = ".\n".join(format_term(copy, operators) for copy in _copies(clause, seen, rest))
-            edits.append(Edit(origin.offset, end_of_term(origin, origin.offset), text))
+            edits.append(clause_edit(origin, text))
             continue
         for (old, _), name in zip(labelled_heads(clause), found[n, ()]):
             if name:
@@ -137,7 +133,7 @@ def _copies(clause: Term, seen: Mapping[Terms, _Labels], rest: _Labels) -> Itera
         return Struct(":-", (heads, nest(",", goals))) if goals else heads
 
     pairs = labelled_heads(clause)
-    indices = variables(*(arg for old, _ in pairs if is_mark(old) for arg in old.args[1:]))
+    indices = indices_of(old for old, _ in pairs)
     yield from (resolve(relabelled(own), dict(zip(indices, key))) for key, own in seen.items())
     guards = (Struct("\\==", (nest(",", indices), nest(",", key))) for key in seen)
     yield relabelled(rest, *guards)

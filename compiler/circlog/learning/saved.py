@@ -4,14 +4,14 @@ from functools import partial
 
 from circlog.derivations.sequences import SequenceModel
 from circlog.learning.data import is_table, read_examples, source_of
-from circlog.learning.interpretations import problem_for
+from circlog.learning.interpretations import part_for
 from circlog.learning.partitions import table_task
 from circlog.learning.task import Request, Task
 from circlog.loading import open_compiled
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.operators import Operators
-from circlog_runtime.learning.problem import Problem
+from circlog_runtime.learning.problem import Problem, problem_of
 from circlog_runtime.learning.tabular import with_values
 
 
@@ -31,10 +31,10 @@ def saved_task(model: CompiledModel, request: Request) -> Task:
 
 def _interpretations(model: CompiledModel, request: Request) -> Problem:
     operators, data = Operators(model.operators), source_of(request.data)
-    groups = []
+    parts = []
     for origins, examples in read_examples(data, operators).values():
         if origins:
             cause = "a saved circuit cannot take a case's own facts; learn from the source"
             raise CirclogError(cause, origins[0].location)
-        groups.append((model, examples))
-    return problem_for(groups, operators, data.name)
+        parts.append(part_for(model, examples, operators, data.name))
+    return problem_of(parts)

@@ -57,11 +57,13 @@ class Dialect(NamedTuple):
 
     operators: Sequence[tuple[int, str, str]] = ()
     add_clause: Callable[[Database, Term, Origin], None] = add_clause
+    has_plain_facts: bool = False
+    """Whether `0.3::f(a).` and `f(a).` mean what they do in ProbLog, and need no `add_clause`."""
 
 
 def load_program(source: Source, folder: str, dialect: Dialect | None = None) -> Program:
     """`folder` is where the files that the source names are looked for."""
-    loader = _Loader(source, folder, dialect or Dialect())
+    loader = _Loader(source, folder, dialect or Dialect(has_plain_facts=True))
     while loader.open_files:
         depth = len(loader.open_files)
         for term, origin in loader.open_files[-1][0]:
@@ -81,7 +83,7 @@ class _Loader:
         for declaration in dialect.operators:
             self._database.operators.declare(*declaration)
         self._add_clause = dialect.add_clause
-        self._take_fact = self._database.take_fact if dialect.add_clause is add_clause else None
+        self._take_fact = self._database.take_fact if dialect.has_plain_facts else None
         self.program = Program(self._database, [])
         self.open_files: list[tuple[Iterator[tuple[Term, Origin]], str]] = [
             (read_clauses(source, self._database.operators, self._take_fact), folder)

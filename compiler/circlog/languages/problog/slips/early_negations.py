@@ -3,45 +3,55 @@
 from collections.abc import Iterator
 
 from circlog.engine.clauses import Clause
+from circlog.languages.problog.slips.goal_order import NEGATIONS, binders, calls_in
 from circlog.languages.problog.slips.outline import DECLARATIONS, Outline, place_of
 from circlog_ir.errors import ModelWarning
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Indicator, Struct, Term, Var, indicator_of, operands, variables
+from circlog_ir.terms.term import (
+    Indicator,
+    Struct,
+    Term,
+    Terms,
+    Var,
+    indicator_of,
+    variables,
+)
 
-_NEGATIONS = (("\\+", 1), ("not", 1), ("\\=", 2), ("\\==", 2))
+_TYPE_TESTS = ("var", "nonvar", "ground", "is_list", "atom", "atomic", "number", "compound")
 
 
 def early_negations(outline: Outline) -> Iterator[ModelWarning]:
     for indicator, rules in outline.rules.items():
         for rule in rules:
-            goals = list(operands(rule.body, ","))
-            if not any(map(_is_negation, goals)):
-                continue
-            bound: set[Var] = set()
-            for place, goal in enumerate(goals):
-                if not _is_negation(goal):
-                    bound.update(variables(goal))
-                elif type(goal) is Struct and not _is_negation(goal.args[0]):
-                    free = (v for v in variables(goal) if v not in bound and v.name[0] != "_")
-                    for variable in free:
-                        if _is_early(outline, indicator, rule, variable, goals[place + 1 :]):
-                            yield _warning(rule, goal, variable)
-                            break
+            for goal, earlier, later in calls_in(rule.body):
+                if _needs_values(goal):
+                    free = [v for v in variables(goal) if v.name[0] != "_"]
+                    free = [v for v in free if not binders(v, earlier)]
+                    if early := _early(outline, indicator, rule, free, later):
+                        yield _warning(rule, goal, early[0])
 
 
-def _is_negation(goal: Term) -> bool:
-    return indicator_of(goal) in _NEGATIONS
+def _needs_values(goal: Term) -> bool:
+    """A double negation, or a negated test of type, is meant for what may be unbound."""
+    if type(goal) is not Struct or indicator_of(goal) not in NEGATIONS:
+        return False
+    inner = indicator_of(goal.args[0]) or ("", 0)
+    return len(goal.args) == 2 or not (inner in NEGATIONS or inner[0] in _TYPE_TESTS)
 
 
-def _is_early(
-    outline: Outline, indicator: Indicator, rule: Clause, variable: Var, later: list[Term]
-) -> bool:
-    users = [goal for goal in later if not _is_negation(goal) and variable in variables(goal)]
-    if variable not in variables(*rule.args):
-        return bool(users)
-    if indicator not in outline.sites:  # it is there for whatever the user will ask
-        return variable in rule.args and any(indicator_of(g) in outline.defined for g in users)
-    return _may_arrive_free(outline, indicator, rule, variable)
+def _early(
+    outline: Outline, indicator: Indicator, rule: Clause, free: list[Var], later: Terms
+) -> list[Var]:
+    in_head = [v for v in variables(*rule.args) if v in free]
+    early = [v for v in free if v not in in_head and binders(v, later)]
+    if indicator in outline.sites:
+        return early + [v for v in in_head if _may_arrive_free(outline, indicator, rule, v)]
+    # It is there for whatever the user will ask, unless it has arguments that must be given.
+    are_outputs = all(
+        v in rule.args and any(indicator_of(g) in outline.defined for g in binders(v, later))
+        for v in in_head
+    )
+    return early + in_head if are_outputs else early
 
 
 def _may_arrive_free(outline: Outline, indicator: Indicator, rule: Clause, variable: Var) -> bool:

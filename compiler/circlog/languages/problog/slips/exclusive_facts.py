@@ -10,7 +10,7 @@ from circlog.engine.clauses import Clause
 from circlog.languages.problog.slips.outline import DECLARATIONS, Outline, place_of
 from circlog_ir.errors import ModelWarning
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Indicator, Struct, Term, Terms, nest
+from circlog_ir.terms.term import Indicator, Struct, Term, Terms, Var, nest
 
 _OPPOSITES = {"heads": "tails", "head": "tail", "true": "false", "yes": "no", "on": "off"}
 _OPPOSITES |= {"male": "female", "high": "low", "win": "lose", "up": "down", "left": "right"}
@@ -22,9 +22,9 @@ def exclusive_facts(outline: Outline) -> Iterator[ModelWarning]:
     for (name, arity), clauses in outline.clauses.items():
         if name in _OPPOSITES and (pair := _opposed(outline, (name, arity))):
             yield _warning(pair)
-        elif arity and len(clauses) > 1 and all(map(_chance, clauses)):
+        elif arity and len(simple := list(filter(_chance, clauses))) > 1:
             for position in dict.fromkeys((arity - 1, 0)):
-                groups = _grouped(clauses, position)
+                groups = _grouped(simple, position)
                 if all(_are_states(outline, (name, arity), group, position) for group in groups):
                     yield _warning(groups[0])
                     break
@@ -61,16 +61,38 @@ def _grouped(clauses: list[Clause], position: int) -> list[list[Clause]]:
 def _are_states(outline: Outline, indicator: Indicator, group: list[Clause], position: int) -> bool:
     """As opposed to things, such as two coins, whose probabilities happen to add up to one."""
     values = {clause.args[position] for clause in group}
-    if len(values) < len(group) or not _add_up(group):
+    if (
+        len(values) < len(group)
+        or not _add_up(group)
+        or _hold_together(outline, indicator, values, position)
+    ):
         return False
     if any(_OPPOSITES.get(value) in values for value in values if type(value) is str):
         return True
-    if len(group) == 2 and _chance(group[0]) == 0.5:
+    if len(group) == 2 and (_chance(group[0]) == 0.5 or _passed_on(outline, indicator, position)):
         return False
     if all(type(value) is int for value in values):
         return len(values) > 2 and not _names_things(outline, indicator, values)
     words = [value for value in values if type(value) is str and not _NUMBERED.fullmatch(value)]
     return len(words) == len(values) and not _names_things(outline, indicator, values)
+
+
+def _hold_together(outline: Outline, own: Indicator, values: set[Term], position: int) -> bool:
+    """A body that needs two of them knows that they are independent."""
+    for site in outline.sites.get(own, ()):
+        if (value := site.args[position]) in values:
+            before, after = site.args[:position], site.args[position + 1 :]
+            if any(Struct(own[0], (*before, v, *after)) in site.earlier for v in values - {value}):
+                return True
+    return False
+
+
+def _passed_on(outline: Outline, own: Indicator, position: int) -> bool:
+    """In `calls(X) :- hears(X)`, X is someone."""
+    return any(
+        type(site.args[position]) is Var and site.args[position] in site.clause.args
+        for site in outline.sites.get(own, ())
+    )
 
 
 def _names_things(outline: Outline, own: Indicator, values: set[Term]) -> bool:

@@ -8,7 +8,16 @@ from circlog.engine.clauses import Clause
 from circlog.languages.problog.slips.outline import Outline, place_of
 from circlog_ir.errors import ModelWarning
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Indicator, Real, Struct, Term, Var, subterms, variables
+from circlog_ir.terms.term import (
+    Indicator,
+    Real,
+    Struct,
+    Term,
+    Var,
+    has_functor,
+    subterms,
+    variables,
+)
 
 _OPERATORS = ("+", "-", "*", "/", "//", "mod", "**", "^")
 _PAIRS = ("-", "/", "^")  # Key-Value, Name/Arity and Variable^Goal
@@ -18,9 +27,11 @@ _IDENTITIES = {("+", 0), ("-", 0), ("*", 0), ("*", 1), ("/", 1), ("^", 0), ("^",
 def head_arithmetic(outline: Outline) -> Iterator[ModelWarning]:
     for indicator, rules in outline.rules.items():
         found = [(r, n, arg) for r in rules for n, arg in enumerate(r.args) if _is_operation(arg)]
+        slips = [entry for entry in found if _is_numeric(outline.clauses[indicator], *entry)]
         # A predicate that takes any expression apart is doing algebra.
-        if all(_is_numeric(outline.clauses[indicator], *entry) for entry in found):
-            for rule, position, arg in found:
+        if all(entry in slips or _is_step_back(entry[2]) for entry in found):
+            slips += ((r, n, step) for r in rules for n, step in _inner_steps(r))
+            for rule, position, arg in slips:
                 if not _caller_evaluates(outline, indicator, position):
                     yield ModelWarning(
                         f"arithmetic in a head is not evaluated: {brief(arg)} stays a term, "
@@ -31,8 +42,22 @@ def head_arithmetic(outline: Outline) -> Iterator[ModelWarning]:
 
 
 def _is_operation(term: Term) -> TypeGuard[Struct]:
-    is_binary = type(term) is Struct and len(term.args) == 2 and not term.ground
-    return is_binary and isinstance(term, Struct) and term.name in _OPERATORS
+    if type(term) is not Struct or term.ground:
+        return False
+    return len(term.args) == 2 and term.name in _OPERATORS
+
+
+def _is_step_back(operation: Struct) -> bool:
+    """X-1 may be a pair, or a slip, but is no sign of algebra."""
+    return operation.name == "-" and operation.args[1] == 1
+
+
+def _inner_steps(rule: Clause) -> Iterator[tuple[int, Struct]]:
+    """As in at(cell(X+1, Y))."""
+    for position, arg in enumerate(rule.args):
+        if type(arg) is Struct and arg.name.isidentifier():
+            steps = (part for part in arg.args if has_functor(part, "+", 2) and part.args[1] == 1)
+            yield from ((position, step) for step in steps if type(step.args[0]) is Var)
 
 
 def _is_numeric(clauses: list[Clause], rule: Clause, position: int, operation: Struct) -> bool:
@@ -41,13 +66,15 @@ def _is_numeric(clauses: list[Clause], rule: Clause, position: int, operation: S
         return False
     if any((operation.name, operand) in _IDENTITIES for operand in operation.args):
         return False
+    own, has_number = set(variables(operation)), any(isinstance(p, int | Real) for p in parts)
+    if position == 0 and not has_number and own.isdisjoint(rule.args):
+        return False  # a first argument such as X+Y is being taken apart
     if any(isinstance(clause.args[position], int | Real) for clause in clauses):
         return True
-    own = set(variables(operation))
     inputs = own.issubset(rule.args) or own <= _evaluated(rule)
     if operation.name in _PAIRS:
         return inputs and isinstance(operation.args[1], int | Real)
-    return inputs or any(isinstance(part, int | Real) for part in parts)
+    return inputs or has_number
 
 
 def _evaluated(clause: Clause) -> set[Var]:

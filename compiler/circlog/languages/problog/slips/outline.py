@@ -1,19 +1,17 @@
 """The part of a program that a person wrote, and where it calls each predicate."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from circlog.engine.clauses import Clause
 from circlog.engine.database import Database
+from circlog.languages.problog.slips.goal_order import MOST_GOALS, calls_in
 from circlog_ir.errors import Location
-from circlog_ir.terms.term import Indicator, Struct, Term, Terms, all_ground, operands
+from circlog_ir.terms.term import Indicator, Struct, Term, Terms, all_ground
 
 DECLARATIONS = ("query", "evidence")
-_CONNECTIVES = (",", ";", "->", "\\+", "not", "forall", "once")
-_COLLECTORS = ("findall", "all", "bagof", "setof")
-_MOST_GOALS, _MOST_IN_ALL = 100, 2000
+_MOST_IN_ALL = 2000
 _MOST_CLAUSES = 200  # a larger predicate is data, or was written by a program
 
 
@@ -23,7 +21,7 @@ class Site(NamedTuple):
     args: Terms
     caller: Indicator
     clause: Clause
-    earlier: list[Term]
+    earlier: Terms
     """The goals that run before it."""
 
 
@@ -50,17 +48,15 @@ class Outline:
             for clause in predicate.clauses[:_MOST_CLAUSES]:
                 if clause.is_ground_fact and caller[0] not in DECLARATIONS:
                     continue
-                goals = list(islice(_in_order(clause.body), _MOST_GOALS))
-                goals += (
-                    _in_order(clause.args[0]) if caller[0] in DECLARATIONS and caller[1] else ()
-                )
-                for place, goal in enumerate(goals):
+                body = clause.body
+                if caller[0] in DECLARATIONS and clause.args:
+                    body = Struct(",", (body, clause.args[0]))
+                for goal, earlier, _ in islice(calls_in(body), MOST_GOALS):
                     if (
                         type(goal) is Struct
-                        and (callee := (goal.name, len(goal.args))) in self.rules
+                        and (key := (goal.name, len(goal.args))) in self.clauses
                     ):
-                        site = Site(goal.args, caller, clause, goals[:place])
-                        sites.setdefault(callee, []).append(site)
+                        sites.setdefault(key, []).append(Site(goal.args, caller, clause, earlier))
         return sites
 
 
@@ -72,17 +68,4 @@ def place_of(clause: Clause, *parts: Term) -> Location:
 def _is_rule(clause: Clause) -> bool:
     """With variables, and of a length that a person would write."""
     is_open = not all_ground((*clause.args, clause.body))
-    return is_open and not any(islice(operands(clause.body, ","), _MOST_GOALS, None))
-
-
-def _in_order(body: Term) -> Iterator[Term]:
-    """The goals of a body, those inside its connectives and findalls included."""
-    pending = [body]
-    while pending:
-        goal = pending.pop()
-        if type(goal) is Struct and goal.name in _CONNECTIVES:
-            pending += reversed(goal.args)
-        elif type(goal) is Struct and goal.name in _COLLECTORS and len(goal.args) == 3:
-            pending += goal.args[2], goal.args[1]
-        else:
-            yield goal
+    return is_open and not any(islice(calls_in(clause.body), MOST_GOALS, None))
