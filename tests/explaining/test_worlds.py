@@ -99,7 +99,10 @@ def test_best_worlds_and_marginal_map(kernel, emission, question, data):  # noqa
 def test_hidden_choices_are_summed_out(back_end, monkeypatch, question, data):
     program, table, text, holds = question
     if back_end == "search":
-        monkeypatch.setattr("circlog.explaining.programs.without_hidden_choices", lambda _: None)
+        for module in "programs", "summed":
+            monkeypatch.setattr(
+                f"circlog.explaining.{module}.without_hidden_choices", lambda _: None
+            )
     elif back_end == "sdd":
         force(monkeypatch, back_end)
     model = compiled(program.text())
@@ -115,6 +118,13 @@ def test_a_cycle_with_noisy_witnesses_needs_no_search(monkeypatch):
     monkeypatch.delattr("circlog_runtime.traces.marginal_map.MarginalMap")
     found = circlog.explain("examples/smokers.pl", k=4)
     assert [e.probability for e in found] == close([e.probability for e in searched])
+
+
+def test_chosen_atoms_that_settle_the_evidence_need_no_search():
+    """Every world but one ties, so no bound could cut a branch."""
+    model = compiled("0.5::c(X) :- between(1, 60, X). any :- c(_).")
+    found = model.explain("any", over="c(_)", k=3)
+    assert [e.probability * (2**60 - 1) for e in found] == close([1] * 3)
 
 
 def test_a_condition_brings_atoms_that_cannot_be_listed():

@@ -40,8 +40,7 @@ class Worlds:
     ) -> list[Explanation]:
         formulas, by_name = given_parts(given)
         conditions = [*([] if query is None else [query]), *formulas, *by_name]
-        names = [over] if isinstance(over, str) else over
-        return self.best_over(names, conditions, k) if names else self._best_worlds(conditions, k)
+        return self._best((over,) if isinstance(over, str) else tuple(over), conditions, k)
 
     def complete(self, data: "Data", given: Given) -> tuple[States, Any]:
         return self.complete_over(None, data, given)
@@ -76,8 +75,8 @@ class Worlds:
         frontend = self._frontend
         return frontend.origins() if isinstance(frontend, NetworkFrontend) else ()
 
-    def _best_worlds(self, given: Given, k: int) -> list[Explanation]:
-        return self.best_over(None, given, k)
+    def _best(self, over: tuple[str, ...], given: Given, k: int) -> list[Explanation]:
+        return self.best_over(over or None, given, k)
 
     def best_over(self, names: Sequence[str] | None, given: Given, k: int) -> list[Explanation]:
         compilation = self._compilation
@@ -85,7 +84,7 @@ class Worlds:
         def work() -> list[Explanation]:
             event, by_name = compilation.evidence(given)
             over = None if names is None else self._variables(names)
-            steps, are_traces = self._limits.steps, self._has_a_trace_a_world(event)
+            steps, are_traces = self._limits.steps, self._are_traces(event, over or ())
             return explain(compilation.circuit, *event, over, k, steps, by_name, are_traces)
 
         return compilation.exposing(work, names or (), given)
@@ -101,15 +100,15 @@ class Worlds:
             return compilation.evidence(given)[0], over
 
         event, over = compilation.exposing(read, names or (), given, data)
-        options = self._limits.steps, self._has_a_trace_a_world(event)
+        options = self._limits.steps, self._are_traces(event, over)
         return complete(compilation.circuit, *event, over, data, *options)
 
     def observed(self, given: Given) -> set[str]:
         names, (event, _) = self._compilation.circuit.names, self._compilation.evidence(given)
         return set(names.numbers) - {names.variables[n].name for n in unobserved(names, event[1])}
 
-    def _has_a_trace_a_world(self, event: Event) -> bool:
-        """Whether that is known, beyond what the runtime can tell from the language."""
+    def _are_traces(self, event: Event, over: Sequence[int]) -> bool:
+        """Whether no two traces agree on these variables, beyond what the language tells."""
         return False
 
     def _variables(self, names: Sequence[str]) -> list[int]:
