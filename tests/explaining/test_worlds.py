@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from array import array
 from collections import Counter
 from pathlib import Path
 from statistics import NormalDist
@@ -16,6 +17,8 @@ from hypothesis import strategies as st
 import circlog
 import circlog_runtime
 from circlog.cli import main
+from circlog_ir.circuit.circuit import Circuit
+from circlog_runtime.compiled import CompiledCircuit
 from formulas.test_against_tables import emission, formulas, joint, networks  # noqa: F401
 from frequencies import check_frequencies
 from programs.back_ends import force
@@ -363,8 +366,36 @@ def test_learn_reads_what_sample_writes(model, data, options, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("model", "goal"), [("sprinkler.pl", "rain"), ("agreement.slp", "sentence(S,[])")]
+)
+def test_a_saved_circuit_writes_the_data_of_its_language(model, goal, tmp_path):
+    model, saved, data = f"examples/{model}", str(tmp_path / "m.circuit"), str(tmp_path / "cases")
+    for arguments in ["compile", model, "-o", saved, "--goal", goal], ["sample", saved, "-o", data]:
+        assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert math.isfinite(circlog.learn(model, data, iterations=1).log_likelihood)
+
+
+def test_a_circuit_that_exposes_nothing_has_no_worlds(tmp_path):
+    compiled("0.3::a.").save(tmp_path / "m.circuit")
+    for ask in circlog.explain, circlog.sample:
+        with pytest.raises(circlog.CirclogError, match="expose"):
+            ask(tmp_path / "m.circuit")
+
+
+def test_a_circuit_that_multiplies_two_states_is_damaged():
+    model = compiled("0.3::a. query(a).").compiled()
+    inputs = model.circuit.input_count
+    products = (array("i", [node]) for node in (inputs + 1, 1, 2))
+    circuit = Circuit(2, inputs - 2, inputs + 2, inputs + 1, *products)
+    with pytest.raises(circlog.CirclogError, match="damaged"):
+        CompiledCircuit(model._replace(circuit=circuit)).explain()
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (f"explain garden.bif -k {10**20}", "at most"),
+        (f"sample garden.bif -n {10**20}", "at most"),
         ("explain garden.bif --over sol", "no variable sol"),
         ("explain garden.bif false", "impossible"),
         ("explain garden.bif --goal a", "goal does not apply"),

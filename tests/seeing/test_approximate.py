@@ -1,5 +1,6 @@
 """Bounds and estimates for random programs and networks, against enumerated worlds."""
 
+import itertools
 import math
 import time
 from pathlib import Path
@@ -122,6 +123,27 @@ def test_independent_evidence_is_not_compiled():
     found = circlog.approximate(grid, "rain, link(1, 2)", language="problog", seconds=600)
     (answer,) = found.values()
     assert answer[:3] == pytest.approx([0.3 * 0.91 / (0.3 * 0.91 + 0.07)] * 3)
+
+
+def test_sampling_stops_within_a_run(monkeypatch):
+    """By a clock that ticks whenever it is read."""
+    monkeypatch.setattr("circlog.approximation.program_particles.Posterior", too_wide)
+    problem, ticks = problem_for(CHAIN, "problog", ["up(30)"]), itertools.count()
+    monkeypatch.setattr(time, "monotonic", ticks.__next__)
+    assert estimates.estimates(problem, [0], np.random.default_rng(0), 20) == {}
+    assert next(ticks) < 30
+
+
+def test_a_step_of_the_bounds_is_not_cut_short_while_there_is_time():
+    """With many queries, each may get only one."""
+    problem = problem_for("0.3::a. 0.5::b.", "problog", ["a", "b"])
+    assert next(problem.bounds(0, lambda: False)[-1]) == pytest.approx((0.3, 0.3))
+
+
+@pytest.mark.parametrize("seconds", [-1, math.nan, math.inf, "1"])
+def test_the_time_is_a_finite_number(seconds):
+    with pytest.raises(circlog.CirclogError, match="seconds"):
+        circlog.approximate(EXAMPLES / "alarm.pl", seconds=seconds)
 
 
 def test_the_interval_covers_as_often_as_it_says(monkeypatch):

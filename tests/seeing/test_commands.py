@@ -67,7 +67,7 @@ def test_statistics():
 
 
 def test_the_shell_adds_and_retracts_evidence():
-    lines = [":given soil=clay", ":given soil=sand", "sol", ":given water=none", "crop=good"]
+    lines = [":given soil=clay", ":given soil=sand", "sol", ":given\twater=none", "crop=good"]
     lines += [":retract 1", ":evidence", "crop=good", ":quit", "crop"]
     result = run("shell", "garden.bif", input="\n".join(lines))
     assert result.stdout == "crop=good  0.1\n1  water=none\ncrop=good  0.425\n"

@@ -9,6 +9,7 @@ import click
 
 import circlog
 from circlog.cli.options import emit, model_options, output_option, refuse_to_overwrite
+from circlog.cli.question_options import given_option, goal_option, ignore_evidence_option
 from circlog.limits import Limits
 
 if TYPE_CHECKING:
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 @click.command("explain", epilog='Example: circlog explain asia.bif --given "xray=yes" -k 3')
 @model_options
 @click.argument("query", required=False)
-@click.option("--given", multiple=True, metavar="FORMULA", help="Evidence, besides the model's.")
-@click.option("--ignore-evidence", is_flag=True, help="Leave out the model's own evidence.")
+@given_option
+@ignore_evidence_option
 @click.option("--over", multiple=True, metavar="VARIABLE", help="Sum out all but these variables.")
 @click.option("-k", type=click.IntRange(1), default=1, metavar="N", help="How many to list.")
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@goal_option
 @click.option("--picture", type=Path, metavar="PICTURE", help="Draw the proofs or parses too.")
 @output_option
 def explain_command(
@@ -64,6 +65,13 @@ def explain_command(
     emit((f"{line}\n" for explanation in found for line in _lines(explanation)), output)
 
 
+def _lines(found: "Explanation | Derivation") -> Iterator[str]:
+    from circlog.cli.query_derivations import probability_text
+
+    yield probability_text(found.log_probability)
+    yield from (f"  {line}" for line in found.lines())
+
+
 def _draw(found: "Sequence[Explanation | Derivation]", path: Path) -> None:
     from circlog.derivations.model import Derivation
     from circlog.pictures.trees import tree_picture
@@ -86,10 +94,3 @@ def _as_json(found: "Explanation | Derivation") -> str:
         del fields["proof"]
         proof = f', "proof": {found.proof.as_json()}'
     return f"{json.dumps(fields)[:-1]}{proof}}}"
-
-
-def _lines(found: "Explanation | Derivation") -> Iterator[str]:
-    from circlog.cli.query_derivations import probability_text
-
-    yield probability_text(found.log_probability)
-    yield from (f"  {line}" for line in found.lines())

@@ -11,6 +11,7 @@ import click
 
 import circlog
 from circlog.cli.options import emit, model_options, output_option, refuse_to_overwrite
+from circlog.cli.question_options import goal_option, ignore_evidence_option
 from circlog.limits import Limits
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ _CELLS_PER_WRITE = 1 << 18
 @click.option(
     "--given", multiple=True, metavar="FORMULA", help="Evidence; or a sentence or sequence."
 )
-@click.option("--ignore-evidence", is_flag=True, help="Leave out the model's own evidence.")
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@ignore_evidence_option
+@goal_option
 @click.option("--length", type=click.IntRange(0), metavar="N", help="Of a sentence or sequence.")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Makes the samples repeatable.")
 @click.option("--forward", is_flag=True, help="Do not compile: draw forward, and reject.")

@@ -6,6 +6,7 @@ import click
 
 import circlog
 from circlog.cli.options import model_options, print_json
+from circlog.cli.question_options import given_option, goal_option, ignore_evidence_option
 from circlog.cli.results import columns
 from circlog.limits import Limits
 
@@ -13,9 +14,9 @@ from circlog.limits import Limits
 @click.command("sensitivity", epilog="Example: circlog sensitivity alarm.pl burglary")
 @model_options
 @click.argument("query")
-@click.option("--given", multiple=True, metavar="FORMULA", help="Evidence, besides the model's.")
-@click.option("--ignore-evidence", is_flag=True, help="Leave out the model's own evidence.")
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@given_option
+@ignore_evidence_option
+@goal_option
 @click.option("-k", type=click.IntRange(1), default=10, metavar="N", help="How many to list.")
 def sensitivity_command(
     model: Path,

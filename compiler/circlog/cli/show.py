@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from circlog.cli.options import model_options, picture_option, print_json, refuse_to_overwrite
+from circlog.cli.question_options import goal_option
 from circlog.limits import Limits
 
 
@@ -14,7 +15,7 @@ from circlog.limits import Limits
     "--stage", help="ground, simplified, network, sdd, sdd-vtree, circuit, vtree or statistics."
 )
 @click.option("--given", multiple=True, metavar="FORMULA", help="Evidence for a network's picture.")
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@goal_option
 @click.option("--length", type=click.IntRange(0), metavar="N", help="For a grammar or an HMM.")
 @picture_option
 def show_command(

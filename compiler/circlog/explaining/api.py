@@ -9,8 +9,10 @@ from circlog.derivations.model import Derivation, DerivationModel, chosen
 from circlog.explaining.worlds import Worlds
 from circlog.formulas.questions import Expression, Given
 from circlog.frontend import Compilable
+from circlog.languages.compiled import CircuitFrontend
 from circlog.limits import DEFAULT_LIMITS, Limits
 from circlog.loading import load
+from circlog_ir.errors import CirclogError
 
 if TYPE_CHECKING:
     from circlog_runtime.sensitivity import Sensitivity
@@ -64,4 +66,8 @@ def worlds_of(
 
     if isinstance(frontend, ProgramFrontend):
         return ProgramWorlds(frontend, own_evidence, limits)
+    if isinstance(frontend, CircuitFrontend):
+        model = frontend.compile(())
+        if not model.variables and not model.gaussians:
+            raise CirclogError("this circuit exposes no atoms; compile it again with --expose")
     return Worlds(frontend, own_evidence, limits, compiled)

@@ -31,9 +31,8 @@ class ProgramSampler:
         """Only the evidence is compiled, and no world is rejected."""
         ground, limits = self._ground, self._limits
         if doubtful := [m[0] for m in self._order if negates_itself(ground.rules, m)]:
-            infer(
-                restricted(ground, (), doubtful), limits
-            )  # refuses what any world leaves undefined
+            # This refuses an atom that any world leaves undefined, whether or not it is drawn.
+            infer(restricted(ground, (), doubtful), limits)
         posterior = Posterior(ground, self._observed, limits)
         if not posterior.is_possible:
             blamed = ground.with_rules(ground.rules, ground.exposed)
@@ -48,9 +47,8 @@ class ProgramSampler:
 
         def draw(size: int) -> Codes:
             true = {TRUE: (1 << size) - 1} | (posterior.draw(size, random) if posterior else {})
-            true |= draw_prior(
-                (c for c in ground.choices if c.outcomes[0] not in true), size, random
-            )
+            others = (choice for choice in ground.choices if choice.outcomes[0] not in true)
+            true |= draw_prior(others, size, random)
             solve(ground, self._order, true)
             keep = unpacked(where_all(self._observed, true), size)
             return table_of(self._shown, true, size).codes.compress(keep, axis=0)

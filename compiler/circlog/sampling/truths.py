@@ -14,7 +14,7 @@ from circlog_ir.terms.printer import brief
 from circlog_runtime.traces.states import States, blank_codes
 
 Truths = dict[Atom, int]
-"""The worlds in which each atom holds."""
+"""For each atom, the worlds in which it holds."""
 
 
 def solve(ground: GroundProgram, order: Iterable[list[Atom]], true: Truths) -> None:
