@@ -98,7 +98,9 @@ class CompiledCircuit:
 
         named = [over] if isinstance(over, str) else over
         chosen = dict.fromkeys(map(self.names.variable, named))
-        return explain(self, self.evaluator, self.indicators(given), chosen or None, k)
+        return explain(
+            self, self.evaluator, self.indicators(given), chosen or None, k, given=[given or {}]
+        )
 
     def complete(self, data: "Data", given: Evidence | None = None) -> tuple["States", Any]:
         """Each case's most probable world, and an array of their logarithms given the cases."""
@@ -113,7 +115,7 @@ class CompiledCircuit:
         """Independent worlds given the evidence, as a column of states for each variable."""
         from circlog_runtime.traces.samples import sample
 
-        return sample(self, self.evaluator, self.indicators(given), n, seed)
+        return sample(self, self.evaluator, self.indicators(given), n, seed, [given or {}])
 
     def check_discrete(self) -> None:
         self.model.check_not_empty()

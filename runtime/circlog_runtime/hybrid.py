@@ -22,8 +22,6 @@ from circlog_runtime.names import MOMENTS, Evidence, measurement
 if TYPE_CHECKING:
     from circlog_runtime.cases import Data
     from circlog_runtime.native import Floats
-    from circlog_runtime.traces.explanations import Explanation
-    from circlog_runtime.traces.states import States
 
 
 class Posterior(NamedTuple):
@@ -73,22 +71,6 @@ class HybridCircuit(CompiledCircuit):
         mixtures = list(self._whole_mixtures.solve(measured, possible, ()))
         weighed = weigh(evaluator, indicators, self.densities(mixtures)[1], False)
         return list(map(mul, indicators, weighed.factors)), mixtures
-
-    def explain(
-        self, given: Evidence | None = None, *, over: Sequence[str] = (), k: int = 1
-    ) -> list["Explanation"]:
-        from circlog_runtime.traces.explanations import explain
-
-        chosen = dict.fromkeys(map(self.names.variable, [over] if isinstance(over, str) else over))
-        indicators = self.indicators(given)
-        return explain(self, self.evaluator, indicators, chosen or None, k, given=[given or {}])
-
-    def sample(
-        self, n: int = 1, given: Evidence | None = None, *, seed: int | None = None
-    ) -> "States":
-        from circlog_runtime.traces.samples import sample
-
-        return sample(self, self.evaluator, self.indicators(given), n, seed, [given or {}])
 
     def marginals_by(
         self,
