@@ -1,21 +1,22 @@
-"""Large programs, in whole-process CPU time: scale.py [table] [seeds] [more] [networks]."""
+"""Large programs, in whole-process CPU time. `scale.py --help` lists the sections."""
 
+import argparse
 import gzip
 import importlib.util
-import json
 import math
-import random
-import resource
-import sys
 import tempfile
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from circlog.loading import load_network
-from families import FAMILIES
+from circlog import Limits
+from circlog.formulas.questions import Question
+from circlog.loading import load, load_network
 from programs import agrees
-from scale_families import MORE_FAMILIES, disguised, network_program
-from timing import Run, print_header, print_row, run_command
+from scale_families import network_program
+from scale_reach import reach
+from scale_runs import PATIENCE, answers, instance, query, timed, written
+from timing import Run, print_header, print_row
 
 TABLE = {  # ProbLog's size and its fastest back end there, then circlog's size
     "smokers": (14, "sdd", 30),
@@ -34,33 +35,10 @@ MORE = {
     "diagnosis": (10, "sdd", 300),
     "epidemic": (3, "sdd", 200),
 }
+AWKWARD = {"complete": 8, "ring": 40, "closure": 40, "neighbours": 1200, "triangles": 9}
 NETWORKS = "alarm insurance hepar2 hailfinder win95pts andes pigs water munin"
 SHIPPED = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils/example_models"
-PATIENCE = 20.0
-
-
-def timed(*command: object, limit: float = PATIENCE) -> Run:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    run = run_command(str(command[0]), *command[1:], limit=limit)
-    return run._replace(seconds=sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-
-
-def written(folder: Path, lines: Iterable[str]) -> Path:
-    (folder / "model.pl").write_text("\n".join(lines) + "\n")
-    return folder / "model.pl"
-
-
-def instance(folder: Path, family: str, size: int, seed: int = 1, disguise: bool = False) -> Path:
-    lines = (FAMILIES | MORE_FAMILIES)[family](size, random.Random(seed))
-    return written(folder, disguised(lines, random.Random(0)) if disguise else lines)
-
-
-def query(path: Path, *options: str) -> Run:
-    return timed("circlog", "query", path, "--json", *options)
-
-
-def answers(run: Run) -> dict[str, float]:
-    return dict(json.loads(run.output)["probabilities"]) if run.output else {}
+SEEDS = range(1, 7)
 
 
 def is_close(first: Iterable[float], second: Iterable[float]) -> bool:
@@ -87,33 +65,75 @@ def beside_problog(folder: Path, rows: dict[str, tuple[int, str, int]]) -> None:
         print_row(family, small, *cells)
 
 
+def awkward(folder: Path) -> None:
+    """Small but dense programs, the same size for both."""
+    print_header("Awkward family", "Size", "ProbLog, s", "circlog, s", "Times faster")
+    for family, size in AWKWARD.items():
+        path = instance(folder, family, size)
+        theirs, ours = timed("problog", "-k", "sdd", path, limit=60), query(path)
+        assert agrees(theirs, answers(ours)), f"ProbLog disagrees on {family} {size}"
+        print_row(family, size, theirs.seconds, ours.seconds, theirs.seconds / ours.seconds)
+
+
 def seeds(folder: Path) -> None:
-    print_header("Family", "Size", *(f"Seed {seed}, s" for seed in (2, 3, 4)))
+    """Each time is the longer of the plain instance's and the disguised one's."""
+    print_header("Family", "Size", *(f"Seed {seed}, s" for seed in SEEDS), "Most MB")
     for family, (_, _, size) in TABLE.items():
-        print_row(
-            family, size, *(cell(query(instance(folder, family, size, s))) for s in (2, 3, 4))
-        )
+        pairs = [
+            [query(instance(folder, family, size, s, d)) for d in (False, True)] for s in SEEDS
+        ]
+        for plain, other in pairs:
+            assert is_close(answers(plain).values(), answers(other).values()), family
+        megabytes = max(run.megabytes for pair in pairs for run in pair)
+        print_row(family, size, *(cell(max(pair)) for pair in pairs), megabytes)
+
+
+def answering_time(path: Path, question: Question) -> float:
+    """In a warm process, reading aside."""
+    times = []
+    for _ in range(3):
+        model, start = load(path, None, Limits()), time.process_time()
+        model.answer(question)
+        times.append(time.process_time() - start)
+    return min(times)
 
 
 def networks(folder: Path) -> None:
-    print_header("Network, all marginals", "BIF, s", "Program, s", "Ratio")
+    warm = "Warm and read: BIF, s", "Program, s", "Ratio"
+    print_header("Network, all marginals", "BIF, s", "Program, s", "Ratio", *warm)
     for name in NETWORKS.split():
-        path = folder / "model.bif"
-        path.write_bytes(gzip.decompress((SHIPPED / f"{name}.bif.gz").read_bytes()))
-        tables = query(path, "--all")
-        program = query(written(folder, network_program(load_network(path, "bif"))))
+        bif = folder / "model.bif"
+        bif.write_bytes(gzip.decompress((SHIPPED / f"{name}.bif.gz").read_bytes()))
+        text = written(folder, network_program(load_network(bif, "bif")))
+        tables, program = query(bif, "--all"), query(text)
         assert is_close(answers(tables).values(), answers(program).values()), name
-        print_row(name, tables.seconds, program.seconds, program.seconds / tables.seconds)
+        cold = tables.seconds, program.seconds, program.seconds / tables.seconds
+        quick, slow = (
+            answering_time(bif, Question([], [], True, True)),
+            answering_time(text, Question([], [], False, True)),
+        )
+        print_row(name, *cold, quick, slow, slow / quick)
 
 
-SECTIONS = {
-    "table": lambda folder: beside_problog(folder, TABLE),
-    "seeds": seeds,
-    "more": lambda folder: beside_problog(folder, MORE),
-    "networks": networks,
-}
+def main() -> None:
+    sections = {
+        "table": lambda folder: beside_problog(folder, TABLE),
+        "seeds": seeds,
+        "more": lambda folder: beside_problog(folder, MORE),
+        "awkward": awkward,
+        "networks": networks,
+        "reach": lambda folder: reach(folder, options.seconds, options.plot),
+    }
+    parser = argparse.ArgumentParser()
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
+    parser.add_argument("--seconds", type=float, default=5, help="the time that reach allows a run")
+    parser.add_argument("--plot", type=Path, help="an SVG file for reach to draw its runs in")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        query(instance(Path(scratch), "reliability", 2000))  # Numba compiles its kernels once
+        for section in options.sections or sections:
+            sections[section](Path(scratch))
+
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for section in sys.argv[1:] or SECTIONS:
-            SECTIONS[section](Path(scratch))
+    main()

@@ -3,6 +3,8 @@
 import itertools
 import random
 import re
+import string
+from collections import defaultdict
 
 from circlog_ir.network.network import Network
 from families import Lines, chance
@@ -84,7 +86,47 @@ def epidemic(size: int, rng: random.Random) -> Lines:
     yield f"query(ill(0,{size // 2}))."
 
 
+def complete(size: int, rng: random.Random) -> Lines:
+    """Reachability in the complete directed graph on SIZE nodes."""
+    yield from (f"{chance(rng)}::edge({a},{b})." for a, b in itertools.permutations(range(size), 2))
+    yield "path(X,Y) :- edge(X,Y)."
+    yield "path(X,Y) :- edge(X,Z), path(Z,Y)."
+    yield f"query(path(0,{size - 1}))."
+
+
+def ring(size: int, rng: random.Random) -> Lines:
+    """All paths in a directed ring of SIZE nodes."""
+    yield from (f"{chance(rng, 0.9, 0.99)}::edge({n},{(n + 1) % size})." for n in range(size))
+    yield "path(X,Y) :- edge(X,Y)."
+    yield "path(X,Y) :- edge(X,Z), path(Z,Y)."
+    yield "query(path(_,_))."
+
+
+def closure(size: int, rng: random.Random) -> Lines:
+    """A chain of SIZE edges, with a rule that calls itself twice."""
+    yield from (f"{chance(rng, 0.9, 0.99)}::edge({n},{n + 1})." for n in range(size))
+    yield "path(X,Y) :- edge(X,Y)."
+    yield "path(X,Y) :- path(X,Z), path(Z,Y)."
+    yield f"query(path(0,{size}))."
+
+
+def neighbours(size: int, rng: random.Random) -> Lines:
+    """For each of SIZE nodes with four random edges, whether a walk of two steps starts there."""
+    for node in range(size):
+        yield from (f"{chance(rng)}::edge({node},{other})." for other in rng.sample(range(size), 4))
+    yield "walks(X) :- edge(X,Y), edge(Y,_)."
+    yield "query(walks(_))."
+
+
+def triangles(size: int, rng: random.Random) -> Lines:
+    """Whether a random graph on SIZE nodes has a triangle."""
+    yield from (f"{chance(rng)}::edge({a},{b})." for a, b in itertools.combinations(range(size), 2))
+    yield "triangle :- edge(X,Y), edge(Y,Z), edge(X,Z)."
+    yield "query(triangle)."
+
+
 MORE_FAMILIES = {f.__name__: f for f in (faults, addition, paths, parity, diagnosis, epidemic)}
+MORE_FAMILIES |= {f.__name__: f for f in (complete, ring, closure, neighbours, triangles)}
 
 
 def network_program(network: Network) -> Lines:
@@ -98,6 +140,7 @@ def network_program(network: Network) -> Lines:
         yield f"query(x{variable}(_))."
 
 
+_PREDICATE = re.compile(r"\b(?!query|evidence)[a-z]\w*(?=\()")
 _REWRITES = {
     "edge(X,Z), path(Z,Y)": "path(X,Z), edge(Z,Y)",
     "up(X,Y), reach(X)": "reach(X), up(X,Y)",
@@ -109,8 +152,10 @@ _REWRITES = {
 
 
 def disguised(lines: Lines, rng: random.Random) -> list[str]:
-    """The same program with bodies reordered, recursion on the other side and clauses shuffled."""
+    """Bodies reordered, recursion on the other side, predicates renamed and clauses shuffled."""
     pattern = re.compile("|".join(map(re.escape, _REWRITES)))
+    names = defaultdict(lambda: "".join(rng.choices(string.ascii_lowercase, k=8)))
     rewritten = [pattern.sub(lambda found: _REWRITES[found[0]], line) for line in lines]
-    rng.shuffle(rewritten)
-    return rewritten
+    renamed = [_PREDICATE.sub(lambda found: names[found[0]], line) for line in rewritten]
+    rng.shuffle(renamed)
+    return renamed

@@ -14,14 +14,21 @@ def parents(rules: Rules, atom: Atom) -> list[Atom]:
 
 def components(rules: Rules, roots: Iterable[Literal]) -> Iterator[list[Atom]]:
     """The defined atoms that the roots need, in groups that depend on each other, needs first."""
-    defined = (atom for atom in map(atom_of, roots) if atom in rules)
-    return strongly_connected(
-        defined, lambda atom: filter(rules.__contains__, parents(rules, atom))
-    )
+
+    def needs(atom: Atom) -> list[Atom]:
+        return [
+            a for body in rules[atom] for lit in body if (a := lit if lit >= 0 else ~lit) in rules
+        ]
+
+    return strongly_connected((atom for atom in map(atom_of, roots) if atom in rules), needs)
 
 
 def is_cyclic(rules: Rules, component: list[Atom]) -> bool:
-    return len(component) > 1 or component[0] in parents(rules, component[0])
+    atom = component[0]
+    for body in rules[atom]:
+        if atom in body or ~atom in body:
+            return True
+    return len(component) > 1
 
 
 def strongly_connected(

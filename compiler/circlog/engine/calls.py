@@ -17,6 +17,7 @@ from circlog.engine.states import (
     WEIGHTS,
     State,
     Step,
+    after,
     blame,
     mode_of,
 )
@@ -61,6 +62,9 @@ class Call(Step):
             return None
         table = machine.tables.get(goal)
         if table is not None and table.complete and table.serves(mode):
+            if not free and table.answers:  # a ground call has no other answer
+                state[3].repeats |= table.repeats
+                return after(state, bindings, table.answers[0].literal)
             machine.stack.append(table.replay(state, free))
         elif mode & LAZY:
             machine.stack.append(call_lazily(machine, goal, free, state, mode))
