@@ -6,7 +6,7 @@ from collections.abc import Mapping
 Graph = dict[int, set[int]]
 
 _HOPELESS = 150
-_EFFORT, _EFFORT_PER_VERTEX = 300_000, 120  # in neighbours looked at
+_EFFORT, _EFFORT_PER_VERTEX = 300_000, 600  # in neighbours looked at
 _GRAIN = 64  # weights become integers, so that the running sums are exact
 
 

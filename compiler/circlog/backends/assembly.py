@@ -107,6 +107,8 @@ class Assembly:
             raise too_entangled(self._program, jobs, error, tables, self._limits) from None
 
     def _by_sdds(self, jobs: list[Job], budget: int) -> None:
+        if self._tabulator.free_bytes < 0:
+            raise TooLargeError(0, 0, [])
         limits = self._limits._replace(sdd_size=min(budget, self._limits.sdd_size))
         results = compile_jobs(self._program, jobs, self._builder, limits)
         for job, (root, vtree) in zip(jobs, results):

@@ -94,10 +94,11 @@ class Fact(Clause):
         """Makes those parts, when one is first missed."""
         if part not in Clause.__slots__:
             raise AttributeError(part)
-        Clause.__init__(self, self.args, "true", origin := Origin(*self._location, None))
+        origin, disjunction = Origin(*self._location, None), None
         if self._coin is not None:
             heads, labels = (Struct(self._name, self.args),), (Real(self._coin[0]),)
-            self.disjunction = Disjunction(heads, labels, origin, key=self)
+            disjunction = Disjunction(heads, labels, origin, key=self)
+        Clause.__init__(self, self.args, "true", origin, disjunction)
         return getattr(self, part)
 
     def condition(self, machine: Machine) -> Literal:

@@ -15,10 +15,11 @@ from circlog_ir.ground.program import Atom
 
 _AT_ONCE = 100_000  # pairs of states to list before looking for a better tree
 _WORTH_ANOTHER_FORM = 500  # pairs for each factor
+_SEARCH_CREDIT = 2
 _FULL_CREDIT = 4  # the cost of full tables is known beforehand, so more can be risked
 _OVERESTIMATE_WITHOUT_CYCLES = 100
 _OVERESTIMATE = 10_000  # how far determinism and symmetry can put a plan below its estimate
-_UNDERESTIMATE = 3
+_UNDERESTIMATE = 3  # a plan that is still unfinished this far above it has no estimate
 
 _BYTES_PER_NUMBER = 8
 _BYTES_PER_PRODUCT = 12
@@ -90,17 +91,10 @@ class Tabulation:
 
     def compile(self, effort: int) -> Compiled | Solved | None:
         """Nothing, if it would take more effort, or more memory than is left."""
-        plan, is_first, self._is_untried = self.plan, self._is_untried, False
         done: Compiled | Solved | None
-        # Repeated shapes cost nothing, which no estimate knows, so the first try needs no search.
-        if (
-            is_first
-            and plan
-            and not plan.full
-            and (done := self._listed(plan, min(effort, _AT_ONCE)))
-        ):
+        if done := self._at_once(effort):
             return done
-        self._planner.search(2 * effort)
+        self._planner.search(_SEARCH_CREDIT * effort)
         if (plan := self.plan) is None:
             return None
         if self._may_be_filled(plan, effort):
@@ -115,6 +109,13 @@ class Tabulation:
         has_hope = plan and (self._may_be_filled(plan, effort) or _may_be_listed(plan, effort))
         return self._planner.is_spent and not has_hope
 
+    def _at_once(self, effort: int) -> Compiled | None:
+        """Repeated shapes cost nothing, which no estimate knows, so the first try has no search."""
+        plan, is_first, self._is_untried = self.plan, self._is_untried, False
+        if not is_first or plan is None or plan.full:
+            return None
+        return self._listed(plan, min(effort, _AT_ONCE))
+
     def _may_be_filled(self, plan: Plan, effort: int) -> bool:
         return bool(plan.full and plan.full <= _FULL_CREDIT * effort and plan is not self._unfit)
 
@@ -124,7 +125,7 @@ class Tabulation:
         tabulator = self._tabulator
         room = tabulator.free_bytes // _BYTES_PER_PAIR
         if (tables := tabulator.multiplier.tables(self._part, plan, effort, room)) is None:
-            self._least = min(effort, room)
+            self._least = max(min(effort, room), 0)
             self._refuted = plan if _UNDERESTIMATE * plan.pairs < effort else self._refuted
             return None
         root = tabulator.multiplier.emit(self._part, plan, tables, tabulator.builder)

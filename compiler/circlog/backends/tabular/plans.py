@@ -35,7 +35,7 @@ _PAIRS_PER_TRIAL_FACTOR = 120
 _PAIRS_PER_FILL = 4
 _PAIRS_PER_ROTATION = 40
 _FEWEST_ROTATIONS = 2000
-_SEARCH_SHARE = 3
+_SEARCH_SHARE = 3  # the search may take this fraction of what the best plan would
 _MOST_SEARCH = 30_000_000
 _HOPELESS = 10**14  # beyond this, no search will bring a plan within reach
 _PLAIN_ORDERS = 3
@@ -89,23 +89,23 @@ class Planner:
 
     def _improvements(self) -> Iterator[int]:
         """Says what each step will cost, and then takes it. Annealing ends near where it starts."""
+        for _ in range(_PLAIN_ORDERS - 1):
+            yield min(_PAIRS_PER_TRIAL_FACTOR * len(self._scopes), _MOST_SEARCH // _PLAIN_ORDERS)
+            self._try_an_order()
         for turn in count():
-            moves = max(_FEWEST_ROTATIONS, len(self._scopes)) * (turn + 1)
-            trials = _PAIRS_PER_ROTATION * moves // self._trial_cost()
-            for _ in range(trials if turn else _PLAIN_ORDERS - 1):
-                yield self._trial_cost()
-                self._try_an_order()
             if self.best is None or self.best.cost > _HOPELESS:
                 return
+            moves = max(_FEWEST_ROTATIONS, len(self._scopes)) * (turn + 1)
+            fills = sum([len(scope) ** 2 for scope in self.best.tree.scopes])
+            trial = _PAIRS_PER_TRIAL_FACTOR * len(self._scopes) + _PAIRS_PER_FILL * fills
+            for _ in range(_PAIRS_PER_ROTATION * moves // trial if turn else 0):
+                yield trial
+                self._try_an_order()
             yield _PAIRS_PER_ROTATION * moves
             self._starts.sort(key=attrgetter("cost"), reverse=True)
             start = self.best if turn % _RESTART or not self._starts else self._starts.pop()
             costing = self._filling if start.full else self._listing
             self._consider(improved(start.tree, costing, moves, Random(turn)), start.order)
-
-    def _trial_cost(self) -> int:
-        widths = sum([len(scope) ** 2 for scope in self.best.tree.scopes]) if self.best else 0
-        return _PAIRS_PER_TRIAL_FACTOR * len(self._scopes) + _PAIRS_PER_FILL * widths
 
     def _try_an_order(self) -> None:
         order = self._loose + next(self._orders)

@@ -23,6 +23,7 @@ class Multiplier:
         """Equal sets of states are one object, so that its identity can be a key."""
         self._leaves: dict[Table, Table] = {}
         self._worked = self._held = self._copied = 0
+        """The pairs that have been listed, those still in recipes, and those put in the circuit."""
 
     def forget(self) -> None:
         self._products.clear()
@@ -107,6 +108,7 @@ class Multiplier:
 
             if (result := join_in_bulk(join, most_pairs)) is None:
                 return None
-        self._worked += result[1].weight * join.dearness
-        self._held += result[1].weight * join.dearness
-        return Table(join.kinds, self._intern(join.kinds, result[0]), result[1])
+        found, recipe = result
+        self._worked += recipe.weight * join.dearness
+        self._held += recipe.weight * join.dearness
+        return Table(join.kinds, self._intern(join.kinds, found), recipe)
