@@ -183,6 +183,18 @@ def test_facts_leave_out_an_index_and_a_stray_separator():
     assert circlog.query("m.pl").probabilities == {"up(ann)": 0.5}
 
 
+def test_facts_of_one_column_and_a_stray_separator():
+    save("l.csv", "who,\nann,\n")
+    save("m.pl", ":- csv_load('l.csv', row).\nquery(row(_)).\n")
+    assert circlog.query("m.pl").probabilities == {"row(ann)": 1}
+
+
+def test_an_open_quote_does_not_swallow_facts():
+    save("l.csv", 'from,to\na,"b\nc,d\n')
+    with pytest.raises(circlog.CirclogError, match=r"l\.csv:2:1: .* never closed"):
+        circlog.query(save("m.pl", ":- csv_load('l.csv', row).\n"))
+
+
 def test_a_damaged_gzipped_table():
     data = gzip.compress(CLEAN.encode() * 50)
     Path("d.csv.gz").write_bytes(data[:10] + b"\xff" * 10 + data[20:])

@@ -100,3 +100,8 @@ def test_stages():
 def test_programs_without_a_finite_least_model(text, cause):
     with pytest.raises(circlog.CirclogError, match=cause):
         solve(text, limits=circlog.Limits(ground_size=5000))
+
+
+def test_disjunctions_that_multiply_out_to_too_many_rules():
+    with pytest.raises(circlog.LimitError, match="disjunctions make too many rules"):
+        circlog.solve("a. b. p :- " + "(a ; b), " * 40 + "a.\n", language="problog")

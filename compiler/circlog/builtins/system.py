@@ -17,7 +17,7 @@ from circlog.engine.foreign import Builtins, Solutions
 from circlog.prolog.grammar_rules import translate_body
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_term
-from circlog_ir.terms.term import Real, String, Struct, Term, indicator_of, struct
+from circlog_ir.terms.term import Real, String, Term, arguments, indicator_of, struct
 
 if TYPE_CHECKING:
     from circlog.engine.machine import Machine
@@ -39,9 +39,8 @@ def error(*terms: Term) -> bool:
 
 
 for _arity in range(1, _MOST_ARGUMENTS + 1):
-    BUILTINS.define("write", _arity, takes_machine=True)(partial(write, "", "", False))
-    BUILTINS.define("writeln", _arity, takes_machine=True)(partial(write, "", "\n", False))
-    BUILTINS.define("writenl", _arity, takes_machine=True)(partial(write, "", "\n", False))
+    for _name, _ending in ("write", ""), ("writeln", "\n"), ("writenl", "\n"):
+        BUILTINS.define(_name, _arity, takes_machine=True)(partial(write, "", _ending, False))
     BUILTINS.define("debugprint", _arity, takes_machine=True)(partial(write, " ", "\n", True))
     BUILTINS.define("error", _arity)(error)
 BUILTINS.define("writeq", 1, takes_machine=True)(partial(write, "", "", True))
@@ -50,8 +49,8 @@ BUILTINS.define("nl", 0, takes_machine=True)(partial(write, "", "\n", False))
 
 
 @BUILTINS.define("format", 2, takes_machine=True)
-def format_text(machine: Machine, template: Term, arguments: Term) -> bool:
-    rest = iter(items(arguments) if is_list(arguments) else [arguments])
+def format_text(machine: Machine, template: Term, values: Term) -> bool:
+    rest = iter(items(values) if is_list(values) else [values])
 
     def directive(found: re.Match[str]) -> str:
         digits, letter = found.groups()
@@ -80,8 +79,7 @@ def clause(machine: Machine, head: Term, _body: Term, _probability: Term) -> Sol
     if indicator is None:
         raise wrong("the head of a clause", head)
     predicate = machine.database.predicates.get(indicator)
-    args = head.args if type(head) is Struct else ()
-    for found in predicate.candidates(args) if predicate else ():
+    for found in predicate.candidates(arguments(head)) if predicate else ():
         label = found.disjunction.labels[found.outcome] if found.disjunction else Real(1)
         yield renamed((struct(indicator[0], *found.args), found.body, label))
 

@@ -12,8 +12,13 @@ from circlog_ir.terms.term import (
     variables,
 )
 
-_FOLDS = {"length": "count", "sum_list": "sum", "sumlist": "sum", "max_list": "max"}
-_FOLDS["min_list"] = "min"
+_FOLDS = {
+    "length": "count",
+    "sum_list": "sum",
+    "sumlist": "sum",
+    "max_list": "max",
+    "min_list": "min",
+}
 
 
 def fuse_findalls(body: Term, outside: Terms, database: Database) -> Term:

@@ -9,7 +9,15 @@ from circlog.engine.control import with_arguments
 from circlog.engine.machine import Machine
 from circlog.engine.states import LAZY, PROOFS
 from circlog_ir.ground.program import Body
-from circlog_ir.terms.term import Struct, Term, Terms, has_functor, indicator_of, operands
+from circlog_ir.terms.term import (
+    Struct,
+    Term,
+    Terms,
+    arguments,
+    has_functor,
+    indicator_of,
+    operands,
+)
 
 
 class Resolution(NamedTuple):
@@ -42,8 +50,7 @@ def resolutions(
             if predicate is None or not unfolds(predicate):
                 yield from _solved(machine, goal, mode)
                 return
-            args = goal.args if type(goal) is Struct else ()
-            for clause in predicate.candidates(args):
+            for clause in predicate.candidates(args := arguments(goal)):
                 if (bindings := clause.match(args)) is not None:
                     yield Resolution(conjuncts(clause.body), bindings, clause.label, clause)
 

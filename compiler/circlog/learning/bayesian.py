@@ -11,7 +11,7 @@ from circlog.languages.bayesian.pipeline import compile_request
 from circlog.languages.bayesian.program import BayesianProgram, read_program
 from circlog.languages.bayesian.request import Request as Atoms
 from circlog.languages.bayesian.rows import read_rows
-from circlog.learning.data import column_names, is_table, read_examples, source_of
+from circlog.learning.data import column_names, data_source, is_table, read_examples
 from circlog.learning.edits import Edit, edited, end_of_term, number, reread
 from circlog.learning.interpretations import by_structure, part_for
 from circlog.learning.partitions import table_task
@@ -50,7 +50,7 @@ def _from_table(frontend: BayesianFrontend, request: Request) -> Problem:
 
 
 def _from_examples(source: Source, folder: str, operators: Operators, request: Request) -> Problem:
-    data, parts = source_of(request.data), []
+    data, parts = data_source(request.data), []
     for facts, (origins, examples) in read_examples(data, operators).items():
         program = read_program(source, folder, request.limits, zip(facts, origins))
         for atoms, group in by_structure(examples):

@@ -51,7 +51,7 @@ def column_names(data: Any, is_variable: Callable[[str], bool], weight: str | No
     return list(names)
 
 
-def source_of(data: Any) -> Source:
+def data_source(data: Any) -> Source:
     """A file's text; or the text itself, if it has a line break; or a list of lines."""
     if isinstance(data, os.PathLike) or (isinstance(data, str) and "\n" not in data):
         return read_source(data)

@@ -14,7 +14,7 @@ from circlog.languages.problog.learning_marks import (
     labelled_heads,
 )
 from circlog.languages.problog.marked_program import MarkedProgram
-from circlog.learning.data import column_names, is_table, read_examples, source_of, table_chunks
+from circlog.learning.data import column_names, data_source, is_table, read_examples, table_chunks
 from circlog.learning.edits import BELOW_LABELS, Edit, clause_edit, edited, end_of_term, reread
 from circlog.learning.interpretations import by_structure, rows_for
 from circlog.learning.task import Request, Task
@@ -66,7 +66,7 @@ def _circuits(
         circuit = CompiledCircuit(model)
         yield program, model, Spool(rows_of(circuit, chunk, request.weight) for chunk in chunks)
         return
-    data = source_of(request.data)
+    data = data_source(request.data)
     for facts, (origins, examples) in read_examples(data, program.operators).items():
         own = list(zip(facts, origins))
         variant = MarkedProgram(source, folder, request.limits, own) if own else program

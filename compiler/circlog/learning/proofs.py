@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from circlog.derivations.labels import split_label
-from circlog.engine.bindings import Bindings, resolve, unify
+from circlog.engine.bindings import resolve, unify
 from circlog.engine.machine import Machine
 from circlog.engine.resolvents import conjuncts
 from circlog.engine.states import PROOFS
-from circlog.languages.slp.forests import Forest, machine_for
+from circlog.languages.slp.forests import Forest
 from circlog.languages.slp.loader import Slp
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin, read_clauses
@@ -20,6 +20,8 @@ from circlog_ir.terms.term import (
     NIL,
     Struct,
     Term,
+    Terms,
+    arguments,
     has_functor,
     indicator_of,
     is_ground,
@@ -41,8 +43,12 @@ class ProofStep(NamedTuple):
     goal: Term
     children: list[Term]
 
+    @property
+    def subgoals(self) -> Terms:
+        return tuple(child.args[0] for child in self.children if type(child) is Struct)
 
-def read_examples(source: Source, operators: Operators) -> list[Example]:
+
+def read_refutations(source: Source, operators: Operators) -> list[Example]:
     """Each distinct one once, with the sum of its counts."""
     examples: dict[Term, Example] = {}
     line, offset = 1, 0
@@ -73,7 +79,7 @@ def steps(example: Example) -> Iterator[ProofStep]:
 
 def proof_forest(slp: Slp, example: Example, limits: Limits) -> Forest:
     """The ways in which the program's clauses can have made each step."""
-    machine = machine_for(slp, limits)
+    machine = slp.machine(limits)
     atoms: dict[Term, Atom] = {}
     for step in reversed(list(steps(example))):
         if step.node not in atoms:
@@ -89,14 +95,11 @@ def proof_forest(slp: Slp, example: Example, limits: Limits) -> Forest:
 def _labels_for(step: ProofStep, slp: Slp, machine: Machine) -> Iterator[Body]:
     """A step's children are its clause's stochastic goals. The others are solved here."""
     predicate = machine.database.predicates.get(indicator_of(step.goal) or ("", -1))
-    args = step.goal.args if type(step.goal) is Struct else ()
-    wanted = Struct(
-        "goals", tuple(child.args[0] for child in step.children if type(child) is Struct)
-    )
+    args, wanted = arguments(step.goal), Struct("goals", step.subgoals)
     for clause in predicate.candidates(args) if predicate else ():
         goals = conjuncts(slp.bodies.get(clause, clause.body))
         drawn = tuple(g for g in goals if (indicator_of(g) or ("",))[0] in slp.stochastic)
-        bindings: Bindings | None = clause.match(args)
+        bindings = clause.match(args)
         if bindings is not None and unify(Struct("goals", drawn), wanted, bindings):
             plain = nest(",", [*(goal for goal in goals if goal not in drawn), "true"])
             yield from [clause.label] * len(

@@ -3,7 +3,7 @@
 from functools import partial
 
 from circlog.derivations.sequences import SequenceModel
-from circlog.learning.data import is_table, read_examples, source_of
+from circlog.learning.data import data_source, is_table, read_examples
 from circlog.learning.interpretations import part_for
 from circlog.learning.partitions import table_task
 from circlog.learning.task import Request, Task
@@ -30,7 +30,7 @@ def saved_task(model: CompiledModel, request: Request) -> Task:
 
 
 def _interpretations(model: CompiledModel, request: Request) -> Problem:
-    operators, data = Operators(model.operators), source_of(request.data)
+    operators, data = Operators(model.operators), data_source(request.data)
     parts = []
     for origins, examples in read_examples(data, operators).values():
         if origins:

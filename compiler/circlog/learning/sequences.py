@@ -17,7 +17,7 @@ from circlog.languages.lohmm.trellis import LohmmSource
 from circlog.languages.pcfg.chart import GrammarSource
 from circlog.languages.pcfg.model import GrammarModel
 from circlog.languages.pcfg.reader import Grammar, read_grammar
-from circlog.learning.data import source_of
+from circlog.learning.data import data_source
 from circlog.learning.edits import (
     BELOW_LABELS,
     Edit,
@@ -58,7 +58,7 @@ def sequence_task(
 ) -> Task:
     data: Any = request.data
     if isinstance(data, str | os.PathLike):
-        source = source_of(data)
+        source = data_source(data)
         name, lines = source.name, list(numbered_lines(source, model.read))
     else:
         items = (item if isinstance(item, str) else list(item) for item in data)
@@ -68,12 +68,8 @@ def sequence_task(
         by_length.setdefault(len(sequence), []).append((line, sequence))
     if not by_length:
         raise CirclogError(f"{name}: there are no examples to learn from")
-    if unknown := model.unknown(
-        {s for group in by_length.values() for _, seq in group for s in seq}
-    ):
-        line, symbol = min(
-            (n, s) for g in by_length.values() for n, seq in g for s in unknown.intersection(seq)
-        )
+    if unknown := model.unknown({s for _, (_, sequence) in lines for s in sequence}):
+        line, symbol = next((n, s) for n, (_, sequence) in lines for s in sequence if s in unknown)
         cause = f"this example is impossible: the {model.noun} {symbol} is unknown"
         raise ImpossibleEvidenceError(f"{name}:{line}: {cause}")
     circuits = [model.circuit_for(n, [s for _, s in group]) for n, group in by_length.items()]

@@ -15,9 +15,9 @@ from circlog.languages.slp.forests import Forest, total_forest
 from circlog.languages.slp.instances import InstanceCheck
 from circlog.languages.slp.loader import Slp, load_slp
 from circlog.languages.slp.source import TOTAL, SlpSource, goal_for
-from circlog.learning.data import source_of
+from circlog.learning.data import data_source
 from circlog.learning.edits import edited, label_edit
-from circlog.learning.proofs import Example, proof_forest, read_examples
+from circlog.learning.proofs import Example, proof_forest, read_refutations
 from circlog.learning.task import Request, Task
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin, read_term
@@ -35,7 +35,7 @@ from circlog_runtime.learning.tabular import groups_of
 def slp_task(source: Source, folder: str, request: Request) -> Task:
     slp = load_slp(source, folder)
     operators = slp.program.database.operators
-    examples = read_examples(source_of(request.data), operators)
+    examples = read_refutations(data_source(request.data), operators)
     goal = read_term(Source("<goal>", request.goal), operators) if request.goal else None
     if request.structure:
         from circlog.learning.structure import learn_clauses
@@ -97,9 +97,8 @@ class _Failures:
         limits: Limits,
     ) -> None:
         self._successes, self._places = successes, places
-        self._find: Callable[[Slp], Forest] = lambda own: total_forest(
-            own, goal, origin, limits, True
-        )
+        self._find: Callable[[Slp], Forest]
+        self._find = lambda own: total_forest(own, goal, origin, limits, True)
         self._slp, self._forest = slp, self._find(slp)
         self._counter = DrawCounter(slp, self._forest)
         self._tables = np.array([n for n, t in enumerate(slp.tables) for _ in t.outcomes], np.intp)

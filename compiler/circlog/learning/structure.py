@@ -8,16 +8,28 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, count, islice
+from typing import NamedTuple
 
 from circlog.engine.bindings import numbered, renamed, resolve, subsumes
 from circlog.languages.slp.loader import load_slp
 from circlog.languages.slp.source import SlpSource
+from circlog.learning.edits import BELOW_LABELS
 from circlog.learning.proofs import Example, steps
 from circlog.learning.stochastic import slp_problem
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.printer import format_term
-from circlog_ir.terms.term import Struct, Term, Var, indicator_of, is_ground, subterms, variables
+from circlog_ir.terms.term import (
+    Struct,
+    Term,
+    Var,
+    arguments,
+    indicator_of,
+    is_ground,
+    struct,
+    subterms,
+    variables,
+)
 from circlog_runtime.learning.em import Settings, maximize
 
 _Clause = Struct
@@ -36,22 +48,27 @@ def learn_clauses(
         raise CirclogError("to learn clauses, every example must be a proof(Goal, Children)")
     uses: Counter[_Clause] = Counter()
     for example in examples:
-        for _, head, children in steps(example):
-            goals = (child.args[0] for child in children if type(child) is Struct)
-            uses[Struct("clause", (head, *goals))] += math.ceil(example.weight)
-    search = _Search(
-        background, folder, examples, limits._replace(ground_size=_TRIAL_SIZE + 10 * len(uses))
-    )
-    search.goal = goal or search.goal
+        for step in steps(example):
+            uses[Struct("clause", (step.goal, *step.subgoals))] += math.ceil(example.weight)
+    common = _common_goal([example.atom for example in examples])
+    trial_limits = limits._replace(ground_size=_TRIAL_SIZE + 10 * len(uses))
+    search = _Search(background, folder, examples, goal or common, trial_limits)
     best = search.score(uses)
     while True:
-        merges = list(_merges(uses))
-        score, program = max(
-            ((search.score(m), m) for m in merges), key=lambda p: p[0], default=(-math.inf, uses)
-        )
+        scored = ((search.score(merged), merged) for merged in _merges(uses))
+        score, program = max(scored, key=lambda pair: pair[0], default=(-math.inf, uses))
         if score <= best:
             return search.source(uses), search.goal
         best, uses = score, program
+
+
+def _common_goal(atoms: list[Term]) -> Term:
+    """An argument is free unless it is the same in every proof."""
+    indicator, *others = set(map(indicator_of, atoms))
+    if others or indicator is None:
+        raise CirclogError("to learn clauses, the proofs must all be of one predicate")
+    columns = zip(*map(arguments, atoms))
+    return struct(indicator[0], *(c[0] if len(set(c)) == 1 else Var() for c in columns))
 
 
 def generalisation(first: Term, second: Term) -> Term:
@@ -88,51 +105,40 @@ def _merges(uses: Counter[_Clause]) -> Iterator[Counter[_Clause]]:
             yield merged
 
 
-class _Search:
-    def __init__(
-        self, background: Source, folder: str, examples: list[Example], limits: Limits
-    ) -> None:
-        self._background, self._folder, self._examples, self._limits = (
-            background,
-            folder,
-            examples,
-            limits,
-        )
-        self._penalty = max(1.0, math.log(sum(example.weight for example in examples)) / 2)
-        first = examples[0].atom
-        if any(indicator_of(example.atom) != indicator_of(first) for example in examples):
-            raise CirclogError("to learn clauses, the proofs must all be of one predicate")
-        self.goal = first
-        if type(first) is Struct:  # an argument is free unless it is the same in every proof
-            columns = zip(*(e.atom.args for e in examples if type(e.atom) is Struct))
-            self.goal = Struct(
-                first.name, tuple(c[0] if len(set(c)) == 1 else Var() for c in columns)
-            )
+class _Search(NamedTuple):
+    background: Source
+    folder: str
+    examples: list[Example]
+    goal: Term
+    limits: Limits
 
     def score(self, uses: Counter[_Clause]) -> float:
-        slp = load_slp(self.source(uses), self._folder)
+        slp = load_slp(self.source(uses), self.folder)
         try:
             derivations = islice(
-                SlpSource(slp, self._limits).derivations(self.goal), _ANSWERS_CHECKED
+                SlpSource(slp, self.limits).derivations(self.goal), _ANSWERS_CHECKED
             )
             if not all(answer is None or is_ground(answer) for _, _, answer in derivations):
                 return -math.inf
-            problem, _ = slp_problem(slp, self._examples, self.goal, self._limits)
+            problem, _ = slp_problem(slp, self.examples, self.goal, self.limits)
             run = maximize(problem.space, problem.expect, Settings(_TRIAL_ITERATIONS))
         except CirclogError:  # too general to weigh
             return -math.inf
-        return run.history[-1] - self._penalty * len(uses)
+        penalty = max(1.0, math.log(sum(example.weight for example in self.examples)) / 2)
+        return run.history[-1] - penalty * len(uses)
 
     def source(self, uses: Counter[_Clause]) -> Source:
         totals: Counter[object] = Counter()
         for clause, times in uses.items():
             totals[indicator_of(clause.args[0])] += times
-        lines = [self._background.text.rstrip()] if self._background.text.strip() else []
+        lines = [self.background.text.rstrip()] if self.background.text.strip() else []
         for clause in sorted(uses, key=lambda c: list(totals).index(indicator_of(c.args[0]))):
-            head, *goals = (format_term(part, priority=599) for part in _lettered(clause).args)
+            head, *goals = (
+                format_term(part, priority=BELOW_LABELS) for part in _lettered(clause).args
+            )
             label = f"{uses[clause]}/{totals[indicator_of(clause.args[0])]}"
             lines.append(f"{label} : {head}{' :- ' if goals else ''}{', '.join(goals)}.")
-        return self._background._replace(text="\n".join(lines) + "\n")
+        return self.background._replace(text="\n".join(lines) + "\n")
 
 
 def _lettered(clause: _Clause) -> Struct:

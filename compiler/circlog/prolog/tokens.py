@@ -12,7 +12,7 @@ LAYOUT = r"(?:\s++|%[^\n]*+|/\*(?s:.*?)\*/)*+"
 AGGREGATE = "<>"
 """The functor that `avg<Salary>` is read as, with `avg` and `Salary` as its arguments."""
 
-BITS_PER_DIGIT = 3.32
+_BITS_PER_DIGIT = 3.32
 
 _ESCAPE = r"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|(?s:.))"
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
@@ -104,7 +104,7 @@ class Scanner:
         return self.error(_UNCLOSED.get(character, f"unexpected character {character!r}"))
 
     def _number(self, group: str, text: str) -> Term:
-        if len(text) > 30 and len(text) * BITS_PER_DIGIT > (limits := in_force.get()).integer_size:
+        if len(text) > 30 and len(text) * _BITS_PER_DIGIT > (limits := in_force.get()).integer_size:
             where = Location(self.source, self.start)
             raise limits.exceeded("integer_size", "this number is too long", where)
         if group == "integer":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import chain
 
 from circlog.engine.machine import Machine
 from circlog.solving.joins import Layout, Relation, Rows, join, project, solve_each
@@ -16,6 +17,7 @@ from circlog_ir.terms.term import (
     Terms,
     Var,
     all_ground,
+    arguments,
     indicator_of,
     is_ground,
     struct,
@@ -32,7 +34,7 @@ class LeastModel:
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._rules = list(rules_of(machine.database))
+        self._rules = list(rules_of(machine.database, machine.limits))
         self._relations: dict[Indicator | None, Relation] = {
             indicator: Relation() for indicator in (*machine.database.predicates, (UNIVERSE, 1))
         }
@@ -68,14 +70,13 @@ class LeastModel:
 
     def _apply(self, rule: Rule, order: list[Term], recent: Relation | None, stage: Stage) -> None:
         """Add the rule's new consequences. Its first goal takes only recent facts, if given."""
-        layout: Layout = tuple(
-            filter(is_ground, (*rule.args, *(a for g in order for a in _args(g))))
-        )
+        layout: Layout = tuple(filter(is_ground, chain(rule.args, *map(arguments, order))))
         rows: Rows = [layout]
-        check_rows, is_plain = partial(self._check, rule, self._machine.limits.steps), True
+        check_rows = partial(self._check, rule, "steps", self._machine.limits.steps)
+        is_plain = True
         for goal in order:
             if (relation := recent or self._relations.get(indicator_of(goal))) is not None:
-                rows, layout = join(rows, layout, _args(goal), relation, check_rows)
+                rows, layout = join(rows, layout, arguments(goal), relation, check_rows)
             else:
                 rows, layout = solve_each(rows, layout, goal, self._machine, rule.origin)
                 is_plain = False
@@ -84,12 +85,11 @@ class LeastModel:
         if not is_plain and not all(map(all_ground, fresh)):
             raise self._infinite(rule)
         stage.setdefault(rule.head, set()).update(fresh)
-        self._check(rule, self._room, len(stage[rule.head]))
+        self._check(rule, "ground_size", self._room, len(stage[rule.head]))
 
-    def _check(self, rule: Rule, most: int, size: int) -> None:
+    def _check(self, rule: Rule, field: str, most: int, size: int) -> None:
         if size > max(most, 0):
             what = f"{format_indicator(rule.head)} keeps growing, so the model may be infinite"
-            field = "ground_size" if most == self._room else "steps"
             raise self._machine.limits.exceeded(field, what, rule.origin and rule.origin.location)
 
     def _universe(self, user: Rule) -> set[Terms]:
@@ -98,7 +98,7 @@ class LeastModel:
             atom.args[0] for atom in atoms if type(atom) is Struct and atom.name in ("\\+", "not")
         ]
         known = {("head", len(rule.args)) for rule in self._rules} | self._relations.keys()
-        terms = {arg for atom in atoms if indicator_of(atom) in known for arg in _args(atom)}
+        terms = {arg for atom in atoms if indicator_of(atom) in known for arg in arguments(atom)}
         if any(type(term) is Struct for term in terms):
             raise self._infinite(user)
         return {(term,) for term in terms if type(term) is not Var}
@@ -119,7 +119,3 @@ def format_stage(stage: Stage, operators: Operators) -> list[str]:
             start = f"{format_atom(name)}("
             atoms += [f"{start}{','.join(map(text, fact))})" for fact in facts]
     return atoms
-
-
-def _args(goal: Term) -> Terms:
-    return goal.args if type(goal) is Struct else ()

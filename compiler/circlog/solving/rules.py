@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterator
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from circlog.engine.bodies import cuts
 from circlog.engine.database import Database
 from circlog.engine.resolvents import conjuncts
+from circlog.limits import Limits
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.term import (
@@ -34,14 +36,14 @@ class Rule(NamedTuple):
     origin: Origin | None
 
 
-def rules_of(database: Database) -> Iterator[Rule]:
+def rules_of(database: Database, limits: Limits) -> Iterator[Rule]:
     for head, predicate in database.predicates.items():
         for clause in predicate.clauses:
             if clause.disjunction or cuts(clause.body):
                 what = "a probability" if clause.disjunction else "a cut"
                 cause = f"a clause with {what} has no place in a least Herbrand model"
                 raise CirclogError(cause, clause.origin and clause.origin.location)
-            for goals in _alternatives(clause.body):
+            for goals in _alternatives(clause.body, limits, clause.origin):
                 binders = (g for g in goals if type(g) is Struct and g.name not in _TESTS)
                 bound = set(variables(*binders))
                 free = (Struct(UNIVERSE, (v,)) for v in variables(*clause.args) if v not in bound)
@@ -70,12 +72,18 @@ def _inputs(goal: Term) -> list[Var]:
     return variables(goal.args[1] if has_functor(goal, "is", 2) else goal)
 
 
-def _alternatives(body: Term) -> Iterator[Terms]:
+def _alternatives(body: Term, limits: Limits, origin: Origin | None) -> Iterator[Terms]:
+    """The body's disjunctions, multiplied out."""
+
     def options(goal: Term) -> list[Terms]:
         branches = list(operands(goal, ";"))
         is_guarded = any(has_functor(b, "->", 2) or has_functor(b, "*->", 2) for b in branches)
         if is_guarded or len(branches) == 1:
             return [(goal,)]
-        return [goals for branch in branches for goals in _alternatives(branch)]
+        return [goals for branch in branches for goals in _alternatives(branch, limits, origin)]
 
-    return (sum(parts, ()) for parts in product(*map(options, conjuncts(body))))
+    choices = list(map(options, conjuncts(body)))
+    if (prod(map(len, choices)) - 1) * len(choices) ** 2 > limits.ground_size:
+        cause = "this clause's disjunctions make too many rules, unless each is its own predicate"
+        raise limits.exceeded("ground_size", cause, origin and origin.location)
+    return (sum(parts, ()) for parts in product(*choices))

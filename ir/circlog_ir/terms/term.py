@@ -117,6 +117,10 @@ def indicator_of(term: Term) -> Indicator | None:
     return (term, 0) if type(term) is str else None
 
 
+def arguments(term: Term) -> Terms:
+    return term.args if type(term) is Struct else ()
+
+
 def struct(name: str, *args: Term) -> Term:
     """The compound term, or the plain atom if there are no arguments."""
     return Struct(name, args) if args else name

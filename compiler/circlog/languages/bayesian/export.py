@@ -12,6 +12,7 @@ from circlog.languages.bayesian.chains import Link
 from circlog.languages.bayesian.lowering import Family, Lowering, without_repeats
 from circlog.languages.bayesian.program import BayesianProgram
 from circlog.languages.bayesian.support import Support, require_discrete
+from circlog.languages.networks.bif.writer import KEYWORDS
 from circlog.languages.networks.writing import identifiers
 from circlog.limits import Limits
 from circlog_ir.circuit.model import Variable
@@ -21,16 +22,6 @@ from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import brief, format_term
 
 _LARGEST_TABLE = 1 << 20
-_BIF_KEYWORDS = [
-    "network",
-    "variable",
-    "probability",
-    "property",
-    "type",
-    "discrete",
-    "table",
-    "default",
-]
 
 
 def ground_clauses(support: Support, operators: Operators) -> Iterator[str]:
@@ -71,9 +62,7 @@ def with_plain_names(network: Network) -> Network:
         words = [re.sub(r"\W+", "_", name.rstrip(")]")) for name in names]
         seen: dict[str, int] = {}
         clashes = [seen.setdefault(word, place) != place for place, word in enumerate(words)]
-        return identifiers(
-            [word + "?" * clash for word, clash in zip(words, clashes)], _BIF_KEYWORDS
-        )
+        return identifiers([word + "?" * clash for word, clash in zip(words, clashes)], KEYWORDS)
 
     spelled = {
         states: states if all(map(str.isdecimal, states)) else tuple(plain(states))

@@ -19,7 +19,7 @@ def convert(model: object) -> Network:
     if _has(kind, "cpt", "variable", "nodes", "propertyWithDefault"):
         return _from_pyagrum(builder, model)
     raise CirclogError(
-        f"expected a pgmpy or pyAgrum Bayesian network, but this is of type {kind.__name__}"
+        f"expected a path, text, or a pgmpy or pyAgrum Bayesian network, not a {kind.__name__}"
     )
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import compress, dropwhile
+from itertools import compress
 
 from circlog.prolog.reader import Origin
 from circlog.prolog.tokens import integer
@@ -21,16 +21,14 @@ _SAMPLE_LENGTH = 10_000
 def read_facts(source: Source) -> tuple[int, list[tuple[Terms, Origin]]]:
     """The number of columns, and the rows after the header, as numbers and atoms."""
     separator = max(_SEPARATORS, key=lambda separator: _divided_rows(source, separator))
-    rows = _rows(source, separator)
-    if _divided_rows(source, separator):
-        rows = dropwhile(lambda row: not any(row[0][1:]), rows)  # a title fills only one cell
-    header, header_offset = next(rows, (None, 0))
-    if header is None:
+    rows = list(_rows(source, separator))
+    if not rows:
         raise CirclogError("this CSV file is empty; it needs a header row", Location(source, 0))
-    body = [(row, Origin(source, offset, None)) for row, offset in rows]
+    titles = next((n for n, (row, _) in enumerate(rows) if any(row[1:])), 0)  # they fill one cell
+    (header, header_origin), *body = rows[titles:]
     for row, origin in body:
         if len(row) != len(header):
-            line = Location(source, header_offset).line
+            line = header_origin.location.line
             cause = (
                 f"this row has {len(row)} cells, but the header on line {line} has {len(header)}"
             )
@@ -45,13 +43,15 @@ def _divided_rows(source: Source, separator: str) -> int:
     return sum(len(row) > 1 for row in rows)
 
 
-def _rows(source: Source, separator: str) -> Iterator[tuple[list[str], int]]:
+def _rows(source: Source, separator: str) -> Iterator[tuple[list[str], Origin]]:
     """The rows that are not empty, and where each starts."""
     text, offset = io.StringIO(source.text), 0
     try:
         for row in csv.reader(text, delimiter=separator, skipinitialspace=True):
+            if row and "\n" in row[-1] and source.text.count('"', offset, text.tell()) % 2:
+                raise csv.Error("a quote is never closed")
             if any(cells := [cell.strip() for cell in row]):
-                yield cells, offset
+                yield cells, Origin(source, offset, None)
             offset = text.tell()
     except csv.Error as error:
         raise CirclogError(

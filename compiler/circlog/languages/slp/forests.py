@@ -26,8 +26,6 @@ _TURNS = ((20_000, 2000), (250_000, 20_000), _LAST_TURN)
 """The size to which a forest may grow, and then the number of draws that a sum may unfold."""
 _GROUND_TURNS = ((100_000, 500), _LAST_TURN)
 
-machine_for = Slp.machine
-
 
 class Forest(NamedTuple):
     rules: Rules

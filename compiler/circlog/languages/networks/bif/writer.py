@@ -8,7 +8,7 @@ from circlog.languages.networks.writing import number_rows
 from circlog_ir.network.network import Network
 
 _PLAIN = re.compile(r"[A-Za-z0-9_]+")
-_KEYWORDS = {
+KEYWORDS = {
     *("network", "variable", "probability", "property"),
     *("type", "discrete", "table", "default"),
 }
@@ -34,4 +34,4 @@ def write(network: Network) -> str:
 
 
 def _spell(name: str) -> str:
-    return name if _PLAIN.fullmatch(name) and name not in _KEYWORDS else quote(name)
+    return name if _PLAIN.fullmatch(name) and name not in KEYWORDS else quote(name)

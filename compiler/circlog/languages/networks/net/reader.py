@@ -22,13 +22,11 @@ def read(source: Source) -> Network:
     blocks = read_blocks(builder)
     name = None
     for block in blocks:
-        if block.kind in ("node", "discrete node"):
-            continue
         if block.kind == "net" and "name" in block.attributes:
             name = unquote(block.attributes["name"].text)
         elif block.kind == "class":
             name = block.subject.text
-        elif block.kind not in ("net", "potential"):
+        elif block.kind not in ("net", "node", "discrete node", "potential"):
             subject = block.subject.text.partition(":")[0].strip()
             raise builder.unsupported(subject, _describe(block.kind), block.subject.offset)
     headers = [block.subject for block in blocks if block.kind in ("net", "class")]

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from circlog_ir.terms.term import Struct, Term, Terms, Var, has_functor, indicator_of, variables
+from circlog_ir.terms.term import (
+    Struct,
+    Term,
+    Terms,
+    Var,
+    arguments,
+    has_functor,
+    indicator_of,
+    variables,
+)
 
 MOST_GOALS = 100  # a longer body was written by a program
 NEGATIONS = (("\\+", 1), ("not", 1), ("\\=", 2), ("\\==", 2))
@@ -26,7 +35,7 @@ def calls_in(body: Term) -> Iterator[Call]:
     pending = [Call(body, (), ())]
     while pending:
         goal, earlier, later = call = pending.pop()
-        indicator, args = indicator_of(goal), goal.args if type(goal) is Struct else ()
+        indicator, args = indicator_of(goal), arguments(goal)
         if len(earlier) + len(later) > MOST_GOALS:
             return
         if indicator in _SEQUENCES:
