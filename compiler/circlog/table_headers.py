@@ -60,8 +60,7 @@ def _rejoined(cells: list[str], separator: str, is_variable: Callable[[str], boo
         if depth <= 0:
             parts = cells[start:end]
             name = separator.join(parts)
-            names += (
-                [name] if len(parts) > 1 and is_variable(_spelling(name, is_variable)) else parts
-            )
+            is_one = len(parts) > 1 and is_variable(_spelling(name, is_variable))
+            names += [name] if is_one else parts
             start, depth = end, 0
     return names + cells[start:]

@@ -116,6 +116,10 @@ def warn(warning: ModelWarning) -> None:
     warnings.warn(warning, stacklevel=level)
 
 
+def first_few(texts: Sequence[str], most: int, separator: str = ", ") -> str:
+    return separator.join([*texts[:most], "..."] if len(texts) > most else texts)
+
+
 def suggestion(name: str, known: list[str]) -> str:
     """A "did you mean" clause to append to a message, or nothing if no name is close."""
     from difflib import get_close_matches

@@ -7,7 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 from circlog_ir.circuit.model import Variable
-from circlog_ir.errors import CirclogError, suggestion
+from circlog_ir.errors import CirclogError, first_few, suggestion
 
 Evidence = Mapping[str, Any]
 """For each observed variable: a state, a collection of possible states, or their likelihoods."""
@@ -30,7 +30,7 @@ class JointsNotExposedError(CirclogError):
     """Densities depend on the joint states of variables for which the circuit has no inputs."""
 
     def __init__(self, goals: list[str]) -> None:
-        listed = " ".join(f'"{goal}"' for goal in goals[:20]) + " ..." * (len(goals) > 20)
+        listed = first_few([f'"{goal}"' for goal in goals], 20, " ")
         super().__init__(
             "this circuit does not expose the mixtures that these hidden continuous variables need"
             f"\nAsk the program itself, or compile again with these arguments: {listed}"
@@ -104,8 +104,7 @@ class Names:
         first_line, *others = str(value).splitlines() or [""]
         if others:
             raise CirclogError(f"{name} has no state {first_line}...; is a closing quote missing?")
-        listed = ", ".join(states[:12]) + ", ..." * (len(states) > 12)
-        raise CirclogError(f"{name} has no state {value}; its states are {listed}")
+        raise CirclogError(f"{name} has no state {value}; its states are {first_few(states, 12)}")
 
     def observe(self, indicators: list[float], evidence: Evidence) -> None:
         """Multiply the evidence into the indicators. Measurements are no part of those."""
@@ -113,9 +112,8 @@ class Names:
             if self.continuous and self.continuous_variable(name) is not None:
                 continue
             variable = self.variable(name)
-            for place, weight in enumerate(
-                self.likelihoods(variable, value), self.starts[variable]
-            ):
+            weights = self.likelihoods(variable, value)
+            for place, weight in enumerate(weights, self.starts[variable]):
                 indicators[place] *= weight
 
     def likelihoods(self, variable: int, given: Any) -> list[float]:

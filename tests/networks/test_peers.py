@@ -83,5 +83,5 @@ def test_an_influence_diagram_is_refused():
 
 @pytest.mark.parametrize("thing", [None, 3, "asia.bif", {}, dict])
 def test_other_objects_are_refused(thing):
-    with pytest.raises(CirclogError, match="expected a pgmpy or pyAgrum"):
+    with pytest.raises(CirclogError, match="or a pgmpy or pyAgrum"):
         from_object(thing)

@@ -12,14 +12,13 @@ import click
 from circlog.cli import process
 from circlog.cli.options import emit, model_options, output_option, print_json, refuse_to_overwrite
 from circlog.cli.results import aligned
-from circlog_ir.errors import CirclogError
+from circlog_ir.errors import CirclogError, first_few
 from circlog_ir.files import write_atomically
 
 if TYPE_CHECKING:
     from circlog.learning.api import ModelFit
 
 _NATURAL = click.IntRange(0)
-_MOST_NAMED = 8
 
 
 @click.command("learn", epilog="Example: circlog learn garden.bif plots.csv -o learned.bif")
@@ -105,12 +104,8 @@ def _put_out(fit: "ModelFit", output: Path | None, as_json: bool) -> None:
 
 def _report(fit: "ModelFit", expected_to_converge: bool) -> None:
     if fit.untouched:
-        names = ", ".join(fit.untouched[:_MOST_NAMED]) + ", ..." * (
-            len(fit.untouched) > _MOST_NAMED
-        )
-        click.echo(
-            f"kept, as the data never touches them ({len(fit.untouched)}): {names}", err=True
-        )
+        count, names = len(fit.untouched), first_few(fit.untouched, 8)
+        click.echo(f"kept, as the data never touches them ({count}): {names}", err=True)
     iterations = f"{len(fit.history) - 1} iterations"
     unsettled = ", and still rising" if expected_to_converge and not fit.converged else ""
     click.echo(f"log-likelihood {fit.log_likelihood:.10g} after {iterations}{unsettled}", err=True)

@@ -1,6 +1,5 @@
 """circlog query"""
 
-import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,20 +8,9 @@ import click
 
 import circlog
 from circlog.cli.options import emit, model_options, output_option, refuse_to_overwrite
+from circlog.cli.query_usage import check_usage, likelihoods, refining_time
 from circlog.cli.results import formatted
 from circlog.limits import Limits
-
-
-def _likelihoods(
-    _context: click.Context, _option: click.Parameter, settings: tuple[str, ...]
-) -> list[dict[str, list[float]]]:
-    try:
-        pairs = (setting.rsplit("=", 1) for setting in settings)
-        return [{name.strip(): list(map(float, numbers.split(",")))} for name, numbers in pairs]
-    except ValueError:
-        raise click.BadParameter(
-            "expected VARIABLE=NUMBER,NUMBER,... with one for each state"
-        ) from None
 
 
 @click.command("query", epilog='Example: circlog query pumps.pl flood --given "fails(north)"')
@@ -32,7 +20,7 @@ def _likelihoods(
 @click.option(
     "--soft",
     multiple=True,
-    callback=_likelihoods,
+    callback=likelihoods,
     metavar="VARIABLE=L1,L2,...",
     help="Soft evidence: a likelihood for each state.",
 )
@@ -92,25 +80,16 @@ def query_command(
 ) -> None:
     """Print the probability of each QUERY, a formula; or of the model's own queries."""
     refuse_to_overwrite(output, model, data, evidence)
-    if scheduler and not data:
-        raise click.UsageError("--scheduler needs --data")
     source, cases = _with_uai_evidence(model, language, evidence) if evidence else (model, [{}])
-    if len(cases) != 1 and data:
-        raise click.UsageError("--evidence holds several cases, so it cannot go with --data")
-    if method == "ppq" and (data or len(cases) != 1):
-        raise click.UsageError("--method ppq answers only one case")
+    check_usage(has_several_cases=len(cases) != 1)
     conditions = [*given, *soft, *(filter(None, cases) if len(cases) == 1 else ())]
     settings: dict[str, Any] = {"own_evidence": not ignore_evidence, "limits": limits}
     options: dict[str, Any] = {"given": conditions, "everything": everything}
     if exact or symbolic or approximate:
         from circlog.cli.query_kinds import approximately, exactly
 
-        if data or len(cases) != 1 or method == "ppq" or derivations or (goal and approximate):
-            raise click.UsageError("--exact, --symbolic and --approximate take one plain case")
-        if approximate and (exact or symbolic):
-            raise click.UsageError("an answer cannot be both exact and approximate")
         answer = (
-            partial(approximately, seconds=_refining_time(seconds), seed=seed)
+            partial(approximately, seconds=refining_time(seconds), seed=seed)
             if approximate
             else partial(exactly, symbolic=symbolic, goal=goal)
         )
@@ -139,28 +118,20 @@ def query_command(
         raise click.UsageError("--goal and --derivations are for stochastic logic programs")
 
     from circlog.cli import query_cases
+    from circlog.cli.query_cluster import answer_on_cluster
 
+    question = queries, conditions, everything
     if scheduler and data:
-        from circlog.cli.query_cluster import answer_on_cluster
-
-        answers = answer_on_cluster(
-            scheduler, data, compiled, settings, (queries, conditions, everything)
+        answers = answer_on_cluster(scheduler, data, compiled, settings, question)
+    elif data:
+        answers = query_cases.answer_cases(
+            compiled, query_cases.from_files(data, compiled), *question
         )
     else:
-        chunks = (
-            query_cases.from_files(data, compiled)
-            if data
-            else query_cases.from_list(evidence, cases)
+        answers = query_cases.answer_cases(
+            compiled, query_cases.from_list(evidence, cases), *question
         )
-        answers = query_cases.answer_cases(compiled, chunks, queries, conditions, everything)
     emit(query_cases.as_json(answers) if as_json else query_cases.as_csv(answers), output)
-
-
-def _refining_time(seconds: float | None) -> float:
-    timeout: float = click.get_current_context().params["timeout"] or math.inf
-    if seconds is not None and not seconds < timeout:
-        raise click.UsageError("--seconds must be finite, and less than --timeout")
-    return min(10, timeout / 2) if seconds is None else seconds
 
 
 def _with_uai_evidence(

@@ -47,9 +47,8 @@ def solve_command(
         from circlog.pictures.trees import tree_picture
 
         lines = (solution.tree or "").splitlines()
-        tree_picture([(len(line) - len(line.lstrip()), line.strip()) for line in lines]).save(
-            picture
-        )
+        nodes = [(len(line) - len(line.lstrip()), line.strip()) for line in lines]
+        tree_picture(nodes).save(picture)
     elif as_json:
         print_json({name: part for name, part in solution._asdict().items() if part is not None})
     else:
@@ -61,9 +60,8 @@ def _lines(solution: "Solution") -> Iterator[str]:
         yield solution.tree
     elif solution.answers is not None:
         for answer in solution.answers:
-            yield (
-                ", ".join(f"{name} = {value}" for name, value in answer.items()) or "true"
-            ) + "\n"
+            bindings = ", ".join(f"{name} = {value}" for name, value in answer.items())
+            yield f"{bindings or 'true'}\n"
         yield "" if solution.answers else "false\n"
     else:
         for number, atoms in enumerate(solution.stages or [solution.model or []], 1):

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from typing import Any
 
 from circlog.api import compiled_model, no_garbage_collection
-from circlog.derivations.model import Scope
 from circlog.languages.networks import FORMATS, format_network, read_network
 from circlog.languages.problog.named_files import TEXT
 from circlog.learning.data import is_table
@@ -50,15 +49,13 @@ class ModelFit(Fit[Any]):
         write_atomically(path, [text.encode()])
 
     def _open(self) -> Any:
-        task = self._task
+        task, limits = self._task, self._limits
         if task.compiled is not None:
             loaded = open_compiled(task.compiled(self._values))
-            return compiled_model(loaded, Scope(), True, self._limits)
-        assert task.text is not None
-        source = Source(self._name, task.text(self._values, True))
-        return compiled_model(
-            load(source, self._language, self._limits), task.scope, True, self._limits
-        )
+        else:
+            assert task.text is not None
+            loaded = load(Source(self._name, task.text(self._values, True)), self._language, limits)
+        return compiled_model(loaded, task.scope, True, limits)
 
 
 def output_language(language: str, path: FilePath) -> str:
@@ -87,9 +84,11 @@ def learn(
 ) -> ModelFit:
     """Learn a model's numbers from data, by EM. docs/learning.md describes the keywords."""
     model = model.circuit if isinstance(model, Model) else model
-    is_written = isinstance(model, str | os.PathLike)
-    kind = language_of(model, language) if isinstance(model, str | os.PathLike) else "xmlbif"
-    kind = "circuit" if isinstance(model, CompiledCircuit) else kind
+    if isinstance(model, str | os.PathLike):
+        kind = language_of(model, language)
+        name = os.path.abspath(model) if os.path.exists(model) else TEXT
+    else:
+        kind, name = "circuit" if isinstance(model, CompiledCircuit) else "xmlbif", TEXT
     if (goal or structure) and kind != "slp":
         raise CirclogError("only a stochastic logic program has a goal, or clauses to learn")
     if weight is not None and not is_table(data):
@@ -107,7 +106,6 @@ def learn(
 
             problem = spread(problem, stack.enter_context(connected(scheduler)))
         run = maximize(problem.space, problem.expect, settings)
-    name = os.path.abspath(str(model)) if is_written and os.path.exists(str(model)) else TEXT
     return ModelFit(task, run, name, kind, limits)
 
 
@@ -128,9 +126,8 @@ def _task(model: Any, kind: str, language: str | None, request: Request) -> Task
         case "pcfg" | "lohmm":
             from circlog.learning.sequences import grammar_task, lohmm_task
 
-            return (grammar_task if kind == "pcfg" else lohmm_task)(
-                source_of(model, language)[0], request
-            )
+            task_of = grammar_task if kind == "pcfg" else lohmm_task
+            return task_of(source_of(model, language)[0], request)
         case "circuit":
             from circlog.learning.saved import saved_task
 

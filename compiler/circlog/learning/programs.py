@@ -19,7 +19,7 @@ from circlog.learning.edits import BELOW_LABELS, Edit, clause_edit, edited, end_
 from circlog.learning.interpretations import by_structure, rows_for
 from circlog.learning.task import Request, Task
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import Source
+from circlog_ir.errors import ModelWarning, Source, warn
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands
@@ -40,6 +40,10 @@ _Instances = dict[tuple[int, Terms], tuple[str, ...]]
 def program_task(source: Source, folder: str, request: Request) -> Task:
     program = MarkedProgram(source, folder, request.limits)
     clauses = list(program.marked.values())
+    if consulted := [m.origin for m in clauses if m.origin.source != source]:
+        cause = "these numbers are learned, but a consulted file is not rewritten"
+        advice = "To get more than the parameters, move the clause to the main file."
+        warn(ModelWarning(f"{cause}\n{advice}", consulted[0].location))
     found: _Instances = {
         (n, ()): m.names((), program.operators) for n, m in enumerate(clauses) if not m.indices
     }

@@ -8,7 +8,7 @@ from itertools import chain
 from circlog.engine.bindings import numbered
 from circlog.engine.clauses import Clause
 from circlog.languages.problog.slips.outline import DECLARATIONS, Outline, place_of
-from circlog_ir.errors import ModelWarning
+from circlog_ir.errors import ModelWarning, first_few
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Indicator, Struct, Term, Terms, Var, nest
 
@@ -108,7 +108,7 @@ def _names_things(outline: Outline, own: Indicator, values: set[Term]) -> bool:
 def _warning(group: list[Clause]) -> ModelWarning:
     choices = [clause.disjunction for clause in group if clause.disjunction]
     heads = [Struct("::", (choice.labels[0], choice.heads[0])) for choice in choices]
-    names = ", ".join(brief(choice.heads[0]) for choice in choices[:3]) + ", ..." * (len(group) > 3)
+    names = first_few([brief(choice.heads[0]) for choice in choices], 3)
     return ModelWarning(
         f"{names} look exclusive, but separate clauses are independent: several may hold, or none\n"
         f"To choose exactly one, join the heads with semicolons: {brief(nest(';', heads))}",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from circlog.languages.problog.slips.outline import DECLARATIONS
 from circlog.prolog.reader import Origin
-from circlog_ir.errors import ModelWarning, suggestion
+from circlog_ir.errors import ModelWarning, first_few, suggestion
 from circlog_ir.terms.term import Struct, Term, Var, has_functor, operands
 
 
@@ -13,7 +13,7 @@ def singletons(written: Iterable[tuple[Term, Origin]]) -> Iterator[ModelWarning]
         counts = _occurrences(clause)
         lone = [v for v, count in counts.items() if count == 1 and not v.name.startswith("_")]
         if lone and not _is_pattern(clause):
-            first, names = lone[0], ", ".join(v.name for v in lone[:4]) + ", ..." * (len(lone) > 4)
+            first, names = lone[0], first_few([v.name for v in lone], 4)
             others = [v.name for v in counts if v is not first and not v.name.startswith("_")]
             yield ModelWarning(
                 f"singleton variable{'s' * (len(lone) > 1)}: {names} "

@@ -1,0 +1,50 @@
+"""What the options of `circlog query` may be, and which of them go together."""
+
+import math
+
+import click
+
+_SEVERAL = "--evidence of several cases"
+_MANY = ("--data", _SEVERAL)
+_CLASHES = {
+    "--data": (_SEVERAL,),
+    "--method ppq": _MANY,
+    "--exact": (*_MANY, "--method ppq", "--derivations"),
+    "--symbolic": (*_MANY, "--method ppq", "--derivations"),
+    "--approximate": (*_MANY, "--method ppq", "--derivations", "--goal", "--exact", "--symbolic"),
+}
+_NEEDS = {"--scheduler": "--data", "--seconds": "--approximate"}
+
+
+def check_usage(has_several_cases: bool) -> None:
+    values = click.get_current_context().params
+    used = {f"--{name}" for name, value in values.items() if value}
+    used.add(f"--method {values['method']}")
+    if has_several_cases:
+        used.add(_SEVERAL)
+    for option, others in _CLASHES.items():
+        for other in others:
+            if option in used and other in used:
+                raise click.UsageError(f"{option} cannot go with {other}")
+    for option, needed in _NEEDS.items():
+        if option in used and needed not in used:
+            raise click.UsageError(f"{option} needs {needed}")
+
+
+def refining_time(seconds: float | None) -> float:
+    timeout: float = click.get_current_context().params["timeout"] or math.inf
+    if seconds is not None and not seconds < timeout:
+        raise click.UsageError("--seconds must be finite, and less than --timeout")
+    return min(10, timeout / 2) if seconds is None else seconds
+
+
+def likelihoods(
+    _context: click.Context, _option: click.Parameter, settings: tuple[str, ...]
+) -> list[dict[str, list[float]]]:
+    try:
+        pairs = (setting.rsplit("=", 1) for setting in settings)
+        return [{name.strip(): list(map(float, numbers.split(",")))} for name, numbers in pairs]
+    except ValueError:
+        raise click.BadParameter(
+            "expected VARIABLE=NUMBER,NUMBER,... with one for each state"
+        ) from None
