@@ -19,7 +19,7 @@ _Z = 1.959963984540054  # 95% of a normal distribution is within this many devia
 _POPULATIONS = 16
 _FIRST_SIZE, _LARGEST_SIZE = 512, 4096
 _FIRST_CELLS, _MOST_CELLS = 1 << 21, 1 << 27
-_GRACE = 0.5  # seconds after the deadline, in which a run that has begun may still end
+_GRACE = 0.5  # seconds in which a late run may still end
 _ENOUGH_SAMPLES = 10**7
 _NO_VARIANCE = 1e-24
 _FEWEST_POPULATIONS = 4  # that carry the weight; the spread of fewer says nothing
@@ -47,20 +47,18 @@ def estimates(
 ) -> dict[int, Estimate]:
     """A query is left out if no particle agreed with its evidence in time."""
     groups, found = problem.groups(queries), dict[int, Estimate]()
-    must_stop = late_at(deadline + _GRACE)
     for number, make in enumerate(groups):
-        if must_stop():
+        if (now := time.monotonic()) > deadline + _GRACE and number:
             break
-        now = time.monotonic()
         seconds = (deadline - now) / (len(groups) - number)
         group = make(late_at(now + seconds / 4))
-        runs = _runs(group, random, now + seconds, must_stop)
+        runs = _runs(group, random, now + seconds, deadline)
         found.update(zip(group.queries, _pooled(runs) if runs else ()))
     return found
 
 
 def _runs(
-    group: Group, random: np.random.Generator, deadline: float, must_stop: IsLate
+    group: Group, random: np.random.Generator, deadline: float, last_deadline: float
 ) -> list[_Run]:
     """Larger populations, while there is time for them."""
     cells = _POPULATIONS * (group.width + 1)
@@ -69,6 +67,7 @@ def _runs(
     runs, tried = [], 0
     while True:
         start, particles = time.monotonic(), group.particles(_POPULATIONS * size, random)
+        must_stop = late_at(max(last_deadline, time.monotonic()) + _GRACE)
         if run := _run(particles, size, random, late_at(deadline), must_stop):
             runs.append(run)
         tried += _POPULATIONS * size
