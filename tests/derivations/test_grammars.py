@@ -127,3 +127,13 @@ def test_faults(text, cause, place):
     with pytest.raises(circlog.CirclogError, match=cause) as caught:
         grammar(text)
     assert pointed_at(caught.value) == place
+
+
+@pytest.mark.parametrize(
+    ("text", "language"), [("S -> 'x' [1]\n", "pcfg"), ("1 : start -> a.\n", "lohmm")]
+)
+def test_an_absurd_length_meets_a_limit(text, language, tmp_path):
+    with pytest.raises(circlog.LimitError, match="too many"):
+        circlog.compile(text, language).sample(length=10**20)
+    with pytest.raises(circlog.LimitError, match="too many"):
+        circlog.compile(text, language, length=10**20).save(tmp_path / "m.circuit")

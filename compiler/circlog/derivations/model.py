@@ -119,9 +119,9 @@ class DerivationModel(ABC):
 
     def explain(self, query: Any = None, *, k: int = 1, **options: Any) -> list[Derivation]:
         """The query's k most probable derivations, or as many as there are."""
-        from circlog_runtime.traces.explanations import check_count
+        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
 
-        check_count(k, 1)
+        check_count(k, 1, MOST_RESULTS)
         options = chosen(options, self.options & {"goal"})
         if query is None and (query := options.get("goal")) is None:
             raise CirclogError("name a query to explain")
@@ -134,9 +134,9 @@ class DerivationModel(ABC):
         """
         from random import Random
 
-        from circlog_runtime.traces.explanations import check_count
+        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
 
-        check_count(n, 0)
+        check_count(n, 0, MOST_RESULTS)
         check_count(0 if seed is None else seed, 0)
         # No words, and a length of zero, are conditions too.
         empty = {n: options[n] for n in ("given", "length") if options.get(n) in ("", 0)}

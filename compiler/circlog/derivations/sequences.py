@@ -56,7 +56,7 @@ class SequenceModel(DerivationModel):
             raise CirclogError(
                 "this model has a circuit for each length; say which with --length N"
             )
-        return self._source.compile(self.scope.length, None)
+        return self._source.compile(self._allowed(self.scope.length), None)
 
     def _query(self, queries: Sequence[Any], **options: Any) -> DerivationResult:
         sequences = dict(map(self.read, queries))
@@ -83,6 +83,11 @@ class SequenceModel(DerivationModel):
             origins = () if isinstance(self._source, SequenceCircuit) else self._source.origins()
             return sensitivities(circuit.model, slopes, None, origins)
         return []
+
+    def _allowed(self, length: int) -> int:
+        if length > self._limits.ground_size:
+            raise self._limits.exceeded("ground_size", f"{length:,} {self.noun}s are too many")
+        return length
 
     def _given(self, options: dict[str, Any]) -> Symbols:
         """The one sequence whose derivations are to be sampled."""

@@ -81,9 +81,7 @@ class LohmmModel(SequenceModel):
             return (f"[{','.join(source.name(state) for _, state in steps)}]" for steps in paths)
         if (length := options.get("length", self.scope.length)) is None:
             raise CirclogError("say how many observations a sequence has, with --length N")
-        if length > source.limits.ground_size:
-            raise source.limits.exceeded("ground_size", "the sequences are too long")
-        drawn = runs(source.moves, [None] * length, source.limits).draws(random)
+        drawn = runs(source.moves, [None] * self._allowed(length), source.limits).draws(random)
         return (f"[{','.join(emitted for emitted, _ in steps[1:])}]" for steps in drawn)
 
     @cached_property

@@ -47,7 +47,7 @@ class GrammarModel(SequenceModel):
             drawn = parses(grammar, words, limits).draws(random)
             return (str(tree_of(rules, words)) for rules in drawn)
         if "length" in options:
-            drawn = parses(grammar, [None] * options["length"], limits).draws(random)
+            drawn = parses(grammar, [None] * self._allowed(options["length"]), limits).draws(random)
         else:
             drawn = sentences(grammar, limits).draws(random)
         return map(sentence_of, drawn)

@@ -125,6 +125,9 @@ class SlpModel(DerivationModel):
             yield asked, self._questions.listed(text, asked)
 
     def _derivations(self, goal: Term, origin: Origin, count: int) -> list[dict[str, Any]]:
+        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
+
+        check_count(count, 0, MOST_RESULTS)
         total = math.exp(log_of(self._questions.total(goal, origin)))
         listed = self._clauses("a list of derivations").derivations(goal)
         return [
