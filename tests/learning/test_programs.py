@@ -209,3 +209,8 @@ def test_a_fit_finds_its_files_from_another_folder(tmp_path, monkeypatch):
     fit = circlog.learn("m.pl", "evidence(a).\n")
     monkeypatch.chdir("..")
     assert fit.model.probability("a") == 1
+
+
+def test_a_program_without_marks_is_refused_before_it_is_compiled():
+    with pytest.raises(circlog.CirclogError, match="nothing to learn"):
+        learn("a :- undefined.", "evidence(a).\n")

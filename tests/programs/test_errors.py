@@ -104,19 +104,20 @@ DOUBLING = "".join(f"{p}(0,a). {p}(N,f(T,T)) :- succ(M,N), {p}(M,T). " for p in 
         ("p :- " + "".join(f"X{n + 1} = f(X{n},X{n}), " for n in range(60)) + "fail.", "steps"),
         ("l(0,[]). l(N,[T|T]) :- succ(M,N), l(M,T). p :- l(60,T), flatten(T,_).", "term size"),
         *(
-            (f"p :- numlist(1,8000,L), X is 7**90000, between(1,999,_), {slow}, fail.", "steps")
+            (f"p :- numlist(1,4000,L), X is 7**90000, between(1,999,_), {slow}, fail.", "steps")
             for slow in (
                 "length(L,_)",
                 "msort(L,_)",
                 "member(0,L)",
                 "atom_length(X,_)",
                 "_ is X//X",
+                "term_to_atom(L,_)",
             )
         ),
         ("p :- " + "(" * 300_000 + ".", "term depth limit"),
         ("p :- " + "\\+ " * 5000 + "p.", "nested past the limit"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_limits(text, words):
     error = refusal(
@@ -148,6 +149,13 @@ def test_a_limit_is_adjustable(text, field):
     assert probabilities(text, "p") == {"p": 1}
     error = refusal(text, "p", limits=circlog.Limits(**field))
     assert f"--limit {next(iter(field)).replace('_', '-')}=N" in error.message
+
+
+def test_a_limit_reached_beside_a_long_list_is_still_placed():
+    text = f"p :- repeat, length({list(range(500))}, _), fail."
+    error = refusal(text, "p", limits=circlog.Limits(steps=5000))
+    assert error.message.startswith("in p/0")
+    assert error.location
 
 
 def test_long_integers_are_read_and_printed():

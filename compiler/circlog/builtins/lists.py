@@ -38,7 +38,7 @@ def _span(start: int, stop: int) -> range:
 def _elements(sequence: Term) -> Iterator[tuple[Term, Term]]:
     """Each element, and the list that has it there: an open tail grows without end."""
     rest, walked = sequence, 0
-    while has_functor(rest, CONS, 2):
+    while type(rest) is Struct and rest.name == CONS and len(rest.args) == 2:
         element, rest = rest.args
         yield element, sequence
         if not (walked := walked + 1) % STRIDE:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 BUILTINS = Builtins()
 
+_STEPS_PER_SUBQUERY = 200
+
 
 @BUILTINS.define("$pick", 5, takes_machine=True)
 def pick(machine: Machine, name: Term, weights: Term, values: Term, *_results: Term) -> Gather:
@@ -69,6 +71,7 @@ def subquery(machine: Machine, query: Term, _probability: Term, evidence: Term) 
 
     def finish(found: Found) -> RandomSolutions:
         program = machine.program.asking()
+        machine.tick(_STEPS_PER_SUBQUERY)
         solutions = dict(distinct(found))
         if is_ground(query):
             solutions.setdefault((0, query), [])

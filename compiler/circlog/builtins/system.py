@@ -18,6 +18,7 @@ from circlog.prolog.grammar_rules import translate_body
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import Real, String, Term, arguments, indicator_of, struct
+from circlog_ir.terms.work import count_steps
 
 if TYPE_CHECKING:
     from circlog.engine.machine import Machine
@@ -30,7 +31,9 @@ _MOST_ARGUMENTS = 9
 def write(separator: str, ending: str, quoted: bool, machine: Machine, *terms: Term) -> bool:
     """Standard output is for results, so a program's own output goes to standard error."""
     texts = (format_term(term, machine.database.operators, quoted=quoted) for term in terms)
-    sys.stderr.write(separator.join(texts) + ending)
+    text = separator.join(texts) + ending
+    count_steps(len(text) // 8)
+    sys.stderr.write(text)
     return True
 
 

@@ -44,17 +44,12 @@ def _character(code: int) -> str:
     return chr(code)
 
 
-def _characters(text: str) -> Term:
-    count_steps(len(text))
-    return make_list(text)
-
-
 def _codes(text: str) -> Term:
-    count_steps(len(text))
     return make_list(map(ord, text))
 
 
 def _parse(text: str) -> Term:
+    count_steps(len(text))
     try:
         return read_term(Source("text", text), STANDARD_OPERATORS)
     except CirclogError as error:
@@ -85,13 +80,13 @@ def convert(make_first: _Make, make_second: _Make, first: Term, second: Term) ->
 
 
 _CONVERSIONS: dict[str, tuple[_Make, _Make]] = {
-    "atom_chars": (str, _characters),
+    "atom_chars": (str, make_list),
     "atom_codes": (str, _codes),
     "atom_string": (str, String),
-    "string_chars": (String, _characters),
+    "string_chars": (String, make_list),
     "string_codes": (String, _codes),
     "string_to_atom": (String, str),
-    "number_chars": (_number, _characters),
+    "number_chars": (_number, make_list),
     "number_codes": (_number, _codes),
     "name": (lambda text: text if parse_number(text) is None else _number(text), _codes),
 }

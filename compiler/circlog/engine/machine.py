@@ -78,6 +78,7 @@ class Machine:
                     if self._steps_left < 0:
                         self.tick()
         except LimitError as error:
+            tally.set(None)  # placing the error is work too
             blame_predicate(error, state or latest, 100 if self._is_too_deep() else 1)
             error.location = error.location or (origin and origin.locate(goal))
             raise

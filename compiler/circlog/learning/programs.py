@@ -19,7 +19,7 @@ from circlog.learning.edits import BELOW_LABELS, Edit, clause_edit, edited, end_
 from circlog.learning.interpretations import by_structure, rows_for
 from circlog.learning.task import Request, Task
 from circlog_ir.circuit.model import CompiledModel
-from circlog_ir.errors import ModelWarning, Source, warn
+from circlog_ir.errors import CirclogError, ModelWarning, Source, warn
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands
@@ -40,6 +40,8 @@ _Instances = dict[tuple[int, Terms], tuple[str, ...]]
 def program_task(source: Source, folder: str, request: Request) -> Task:
     program = MarkedProgram(source, folder, request.limits)
     clauses = list(program.marked.values())
+    if not clauses:
+        raise CirclogError("the model has nothing to learn; a program marks such numbers as t(_)")
     if consulted := [m.origin for m in clauses if m.origin.source != source]:
         cause = "these numbers are learned, but a consulted file is not rewritten"
         advice = "To get more than the parameters, move the clause to the main file."

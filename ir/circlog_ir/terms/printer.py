@@ -43,7 +43,6 @@ def format_term(
                 pending += reversed(_pieces(term, priority, operators, quoted))
                 if length == math.inf and len(text) > STRIDE:
                     check_size(len(text))
-                    count_steps(4)
                 continue
             piece = _format_leaf(term, quoted)
         if text and piece and _would_fuse(text[-1], piece[0]):
@@ -53,6 +52,8 @@ def format_term(
         length -= len(piece)
         if length < 0 and pending:
             return "".join(text) + "..."
+    if len(text) > STRIDE:
+        count_steps(len(text))
     return "".join(text)
 
 

@@ -159,6 +159,8 @@ def operands(term: Term, operator: str) -> Iterator[Term]:
 
 def nest(operator: str, items: Sequence[Term]) -> Term:
     """Join one or more terms with a binary operator that groups to the right."""
+    if len(items) > STRIDE:
+        count_steps(len(items) // 2)
     term = items[-1]
     for item in reversed(items[:-1]):
         term = Struct(operator, (item, term))

@@ -73,7 +73,9 @@ def labelled_heads(clause: Term) -> list[Terms]:
     """The label and the head of each head that has a label."""
     if type(clause) is not Struct or clause.name.isalpha():
         return []
-    parts = operands(split_clause(clause)[0], ";")
+    if has_functor(head := split_clause(clause)[0], "::", 2):
+        return [head.args]
+    parts = operands(head, ";")
     labelled = (p for p in parts if has_functor(p, "::", 2) or has_functor(p, ":", 2))
     return [part.args if part.name == "::" else part.args[::-1] for part in labelled]
 

@@ -113,14 +113,15 @@ class MarkedProgram(ProgramFrontend):
         return model._replace(tables=tuple(tables), parameters=parameters)
 
     def _add(self, database: Database, term: Term, origin: Origin) -> None:
-        pairs = labelled_heads(term)
-        for label, head in pairs:
+        has_mark = False
+        for label, head in labelled_heads(term):
+            has_mark |= is_mark(label)
             if is_neural(label):
                 self._neural.append(origin)
                 add_clause(database, as_uniform(term, label, head, origin), origin)
                 return
-        if not any(is_mark(label) for label, _ in pairs):
+        if has_mark:
+            add_stand_in(database, term, origin)
+            self.marked[origin] = read_marks(term, origin, self._repeats)
+        else:
             add_clause(database, term, origin)
-            return
-        add_stand_in(database, term, origin)
-        self.marked[origin] = read_marks(term, origin, self._repeats)
