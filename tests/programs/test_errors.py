@@ -98,13 +98,13 @@ DOUBLING = "".join(f"{p}(0,a). {p}(N,f(T,T)) :- succ(M,N), {p}(M,T). " for p in 
         ("p :- length(_, _), fail.", "in p/0, length/2: the search"),
         ("r(X) :- r(f(X,X)). p :- r(_).", "in r/1, a term grows too large"),
         ("r(A) :- atom_concat(A,A,B), r(B). p :- r(a).", "term size limit"),
-        (DOUBLING + "p :- d(60,T), write(T).", "in p/0, write/1: a term grows too large"),
+        (DOUBLING + "p :- d(60,T), write(T).", "in p/0, write/1: f(f(f(f("),
         (DOUBLING + "p :- d(60,T), e(60,W), T = W.", "steps limit"),
         (DOUBLING + "p :- d(60,T), e(60,U), T @< U.", "steps limit"),
         ("p :- " + "".join(f"X{n + 1} = f(X{n},X{n}), " for n in range(60)) + "fail.", "steps"),
         ("l(0,[]). l(N,[T|T]) :- succ(M,N), l(M,T). p :- l(60,T), flatten(T,_).", "term size"),
         *(
-            (f"p :- numlist(1,4000,L), X is 7**90000, between(1,999,_), {slow}, fail.", "steps")
+            (f"p :- numlist(1,2000,L), X is 7**90000, between(1,999,_), {slow}, fail.", "steps")
             for slow in (
                 "length(L,_)",
                 "msort(L,_)",
@@ -131,7 +131,7 @@ def test_limits(text, words):
 def test_an_answer_too_large_to_print(ask):
     text = DOUBLING + "query(d(60,_)).\n"
     goal = ["d(60,T)"] if ask is circlog.solve else []
-    with pytest.raises(circlog.LimitError, match="term size limit of 9,000"):
+    with pytest.raises(circlog.LimitError, match=r"f\(f\(.* too large to print: the term size"):
         ask(text, *goal, language="problog", limits=circlog.Limits(term_size=9000))
 
 

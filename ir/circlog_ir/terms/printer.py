@@ -10,7 +10,7 @@ from circlog_ir.terms.operators import (
     Operators,
 )
 from circlog_ir.terms.term import CONS, NIL, Indicator, Real, String, Struct, Term, Var, split_list
-from circlog_ir.terms.work import STRIDE, check_size, count_steps
+from circlog_ir.terms.work import STRIDE, check_size, count_steps, most_parts
 
 SYMBOL_CHARACTERS = "+-*/\\^<>=~:.?@#&$"
 _BARE_SYMBOLS = re.compile(rf"(?!\.\Z|/\*)[{re.escape(SYMBOL_CHARACTERS)}]+|\[\]|\{{\}}|[!;]")
@@ -41,8 +41,8 @@ def format_term(
             term, priority = piece
             if type(term) is Struct:
                 pending += reversed(_pieces(term, priority, operators, quoted))
-                if length == math.inf and len(text) > STRIDE:
-                    check_size(len(text))
+                if len(text) > STRIDE and len(text) > most_parts.get() and length == math.inf:
+                    check_size(len(text), f"{''.join(text[:20])}... is too large to print")
                 continue
             piece = _format_leaf(term, quoted)
         if text and piece and _would_fuse(text[-1], piece[0]):

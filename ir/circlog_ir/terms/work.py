@@ -23,7 +23,7 @@ def count_steps(steps: int) -> None:
         count(steps)
 
 
-def check_size(size: int) -> None:
+def check_size(size: int, what: str = "a term grows too large") -> None:
     """Of a term or a text that is being made."""
     if size > (most := most_parts.get()):
-        raise LimitError.reached("term-size", f"{most:,}", "a term grows too large")
+        raise LimitError.reached("term-size", f"{most:,}", what)
