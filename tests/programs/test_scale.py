@@ -112,6 +112,13 @@ def test_tables_keep_to_the_memory_limit():
     assert "products of tables" in error.message
 
 
+def test_a_refusal_names_the_limits_that_stopped_the_tables():
+    text = lattice(17, 0.6, rows=17) + " query(on(16,16))."
+    error = refusal(text, limits=circlog.Limits(table_size=1000, sdd_size=100_000))
+    assert "entangled in on/2: the sdd size limit" in error.message
+    assert "table-size" in error.message
+
+
 def test_the_circuit_is_the_same_every_time(tmp_path):
     for name in "ab":
         compiled(influence(0)).save(tmp_path / name)

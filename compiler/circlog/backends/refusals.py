@@ -39,6 +39,11 @@ def too_entangled(
     refusal = limits.exceeded("sdd_size" if error.elements else "memory", what)
     cause, _, advice = refusal.message.partition("\n")
     estimate = f"\nBy estimate it needs {', or '.join(sizes)}, if not more." if sizes else ""
+    if tables is not None and (entries := tables.unfit_entries):
+        advice += (
+            f"\nFull tables of {_roughly(entries)} entries would also do, "
+            "if the limits table-size, circuit-size and memory allowed them."
+        )
     refusal.message = f"{cause}{estimate}\n{advice}{APPROXIMATE}"
     return refusal
 

@@ -89,6 +89,11 @@ class Tabulation:
         """An estimate of the circuit's size, unless every plan is too wide for one."""
         return max(self.plan.pairs, self._least) if self.plan else None
 
+    @property
+    def unfit_entries(self) -> int | None:
+        """Those of full tables that were worth making, but were beyond the limits."""
+        return self._unfit.tree.entries() if self._unfit else None
+
     def compile(self, effort: int) -> Compiled | Solved | None:
         """Nothing, if it would take more effort, or more memory than is left."""
         done: Compiled | Solved | None
