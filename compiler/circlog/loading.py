@@ -1,13 +1,12 @@
 """Reading a model in whichever language it is written."""
 
 import os
-import re
 from typing import TYPE_CHECKING
 
 from circlog.languages.problog.named_files import TEXT
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError, Source
-from circlog_ir.files import FilePath, read_source
+from circlog_ir.files import FilePath, read_source, text_source
 
 if TYPE_CHECKING:
     from circlog.derivations.model import DerivationModel
@@ -145,7 +144,7 @@ def source_of(model: Readable, language: str | None) -> tuple[Source, str]:
     if isinstance(model, Source):
         return model, os.path.dirname(model.name)
     if _is_text(model, language):
-        return Source(TEXT, re.sub("\r\n?", "\n", str(model).removeprefix("\ufeff"))), ""
+        return text_source(TEXT, str(model)), ""
     return read_source(model), os.path.dirname(model)
 
 

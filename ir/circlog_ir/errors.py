@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _EXCERPT_RADIUS = 70
-_PACKAGES = ("circlog.", "circlog_ir.", "circlog_runtime.")
+_NOT_THE_USERS = ("circlog.", "circlog_ir.", "circlog_runtime.", "functools", "contextlib")
 
 
 class Source(NamedTuple):
@@ -111,7 +111,7 @@ class ModelWarning(UserWarning):
 def warn(warning: ModelWarning) -> None:
     """Python shows a warning once for each line that gives it, which should be the user's."""
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_PACKAGES):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
         level, frame = level + 1, frame.f_back
     warnings.warn(warning, stacklevel=level)
 

@@ -36,6 +36,11 @@ def read_source(path: FilePath) -> Source:
         raise CirclogError("this is not UTF-8 text; save the file as UTF-8", where) from None
 
 
+def text_source(name: str, text: str) -> Source:
+    """As if the text had been saved, and read back."""
+    return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
 def write_atomically(path: FilePath, chunks: Iterable[bytes]) -> None:
     """Replace the file all at once: a failure leaves what was there, and nothing else."""
     if _is_gzipped(path):

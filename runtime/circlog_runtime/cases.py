@@ -173,7 +173,7 @@ class Cases:
             if variable in columns:
                 raise CirclogError(f"two columns of the data name the variable {name}")
             columns[variable] = self._encode(self._codes(variable), column)
-        lengths = set(map(len, (*columns.values(), *measurements.values()))) or {len(data)}
+        lengths = {len(column) for _, column in data.items()} or {len(data)}
         if len(lengths) > 1:
             raise CirclogError("the columns of the data differ in length")
         return columns, measurements, lengths.pop()

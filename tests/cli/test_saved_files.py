@@ -89,6 +89,23 @@ def test_text_from_python_may_keep_its_mark():
     assert circlog.query(text, language="problog").probabilities == {"a": 0.5}
 
 
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        ("sprinkler.pl", "evidence(rain).\n---\nevidence(wet, false).\n"),
+        ("attachment.pcfg", "owls hunt mice\n" * 2),
+    ],
+)
+def test_data_from_python_may_keep_its_mark(model, data):
+    clean, saved = (circlog.learn(model, d, iterations=1) for d in (data, SAVINGS["Windows"](data)))
+    assert saved.parameters == clean.parameters
+
+
+def test_a_table_is_not_taken_for_sentences():
+    with pytest.raises(TypeError, match="a list of lines"):
+        circlog.learn("attachment.pcfg", {"owls hunt mice": [1]})
+
+
 @pytest.mark.parametrize("text", TABLES.values(), ids=TABLES)
 def test_a_table_however_it_is_saved(text):
     assert smokers(text)[0] == close(SMOKER)
@@ -117,7 +134,10 @@ def test_a_lone_column_keeps_its_missing_values():
 
 
 def test_rows_of_empty_cells_change_nothing_that_is_learned():
-    clean, padded = (circlog.learn("m.bif", save("d.csv", CLEAN + end)) for end in ("", ",\n,\n"))
+    clean = circlog.learn("m.bif", save("d.csv", CLEAN))
+    with pytest.warns(circlog.ModelWarning) as caught:
+        padded = circlog.learn("m.bif", save("d.csv", CLEAN + ",\n,\n"))
+    assert caught[0].filename == __file__
     assert padded.parameters == pytest.approx(clean.parameters, abs=1e-4)
 
 

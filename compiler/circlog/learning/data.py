@@ -13,7 +13,7 @@ from circlog.languages.problog.clauses import split_clause
 from circlog.prolog.reader import Origin, read_clauses
 from circlog.tabular import EXTENSIONS, partitions, read_chunks
 from circlog_ir.errors import CirclogError, Location, Source
-from circlog_ir.files import read_source
+from circlog_ir.files import read_source, text_source
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.term import Term, Terms, has_functor, indicator_of, is_ground
 from circlog_runtime.cases import Chunk
@@ -57,7 +57,7 @@ def data_source(data: Any) -> Source:
         return read_source(data)
     if not isinstance(data, Iterable) or hasattr(data, "items"):
         raise TypeError("for this language, data is a path, a text or a list of lines")
-    return Source("<data>", data if isinstance(data, str) else "\n".join(data))
+    return text_source("<data>", data if isinstance(data, str) else "\n".join(data))
 
 
 class Example(NamedTuple):

@@ -1,8 +1,7 @@
 """Grammars by inside-outside, and hidden Markov models by Baum-Welch."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -57,7 +56,7 @@ def sequence_task(
     model: SequenceModel, request: Request, text: Callable[[Floats, bool], str] | None
 ) -> Task:
     data: Any = request.data
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str) or not isinstance(data, Iterable) or hasattr(data, "items"):
         source = data_source(data)
         name, lines = source.name, list(numbered_lines(source, model.read))
     else:

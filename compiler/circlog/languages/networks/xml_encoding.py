@@ -5,7 +5,7 @@ import os
 import re
 
 from circlog_ir.errors import CirclogError, Location, Source
-from circlog_ir.files import FilePath, read_bytes
+from circlog_ir.files import FilePath, read_bytes, text_source
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([A-Za-z][\w.-]*)["']""")
 _SIGNATURES = {
@@ -34,4 +34,4 @@ def read_xml_source(path: FilePath) -> Source:
     except (LookupError, UnicodeError):
         where = Location(Source(name, data.decode("latin-1")), declared.start(1) if declared else 0)
         raise CirclogError(f"unknown encoding {encoding}", where) from None
-    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    return text_source(name, text)

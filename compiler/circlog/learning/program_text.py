@@ -1,0 +1,81 @@
+"""A program's text, with learned numbers in place of its marks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from circlog.engine.bindings import resolve
+from circlog.languages.problog.clauses import split_clause
+from circlog.languages.problog.learning_marks import (
+    Marked,
+    evenly,
+    indices_of,
+    labelled_heads,
+)
+from circlog.learning.edits import BELOW_LABELS, Edit, clause_edit, edited, end_of_term, reread
+from circlog_ir.errors import Source
+from circlog_ir.terms.operators import Operators
+from circlog_ir.terms.printer import format_term
+from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands
+from circlog_runtime.driver import Floats
+from circlog_runtime.learning.space import Space
+
+_Labels = Sequence[Term | None]
+"""For each head, its new label if it has one."""
+Instances = dict[tuple[int, Terms], tuple[str, ...]]
+"""For each marked clause, by number, and each value of its indices: its parameters' names."""
+
+
+def learned_text(
+    source: Source,
+    clauses: list[Marked],
+    found: Instances,
+    space: Space,
+    operators: Operators,
+    values: Floats,
+    keep_marks: bool,
+) -> str:
+    numbers = map(Real, values.tolist())
+    labels = {
+        name: Struct("t", (p,)) if keep_marks else p
+        for name, p in zip(space.names, numbers)
+        if name
+    }
+    edits = []
+    for n, marked in enumerate(clauses):
+        origin = marked.origin
+        clause, starts = reread(origin, source)
+        if marked.indices:
+            seen = {
+                key[1]: list(map(labels.get, names)) for key, names in found.items() if key[0] == n
+            }
+            rest = [None if keep_marks else Real(p) for p in evenly(marked.starts)]
+            text = ".\n".join(format_term(copy, operators) for copy in _copies(clause, seen, rest))
+            edits.append(clause_edit(origin, text))
+            continue
+        for (old, _), name in zip(labelled_heads(clause), found[n, ()]):
+            if name:
+                end = end_of_term(origin, start := starts[id(old)], BELOW_LABELS)
+                edits.append(Edit(start, end, format_term(labels[name])))
+    return edited(source, edits)
+
+
+def _copies(clause: Term, seen: Mapping[Terms, _Labels], rest: _Labels) -> Iterator[Term]:
+    """A clause for each value of its indices that has numbers of its own, and one for the rest."""
+
+    def relabelled(labels: _Labels, *guards: Term) -> Term:
+        heads = nest(
+            ";",
+            [
+                Struct("::", (old if new is None else new, head))
+                for (old, head), new in zip(pairs, labels)
+            ],
+        )
+        goals = [
+            goal for goal in (*operands(split_clause(clause)[1], ","), *guards) if goal != "true"
+        ]
+        return Struct(":-", (heads, nest(",", goals))) if goals else heads
+
+    pairs = labelled_heads(clause)
+    indices = indices_of(old for old, _ in pairs)
+    yield from (resolve(relabelled(own), dict(zip(indices, key))) for key, own in seen.items())
+    guards = (Struct("\\==", (nest(",", indices), nest(",", key))) for key in seen)
+    yield relabelled(rest, *guards)
