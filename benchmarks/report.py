@@ -1,4 +1,4 @@
-"""Runs the benchmarks on one core, and rewrites their tables in docs/: report.py [SCRIPT]...
+"""Runs the benchmarks on one core, and rewrites their tables in docs/: report.py [JOB]...
 
 A printed table replaces the one in the docs that has the same header. Where several have, they
 are replaced in order.
@@ -12,9 +12,13 @@ from pathlib import Path
 from timing import on_cores
 
 HERE = Path(__file__).parent
-SCRIPTS = (
-    "programs scale networks evaluation exported derivations bayesian learning explain features"
-)
+DOCS = HERE.parent / "docs"
+OTHERS = "programs networks evaluation exported derivations bayesian learning explain features"
+JOBS = {
+    "scale": ["scale.py", "table", "seeds", "more", "awkward", "networks"],
+    "reach": ["scale.py", "reach", "--seconds", "60", "--plot", DOCS / "scaling.svg"],
+    **{name: [f"{name}.py"] for name in OTHERS.split()},
+}
 TABLE = re.compile(r"^(\|.*\|)\n(?:\|.*\|\n)+", re.MULTILINE)
 
 
@@ -26,16 +30,16 @@ def rewrite(printed: str) -> None:
     def current(old: re.Match[str]) -> str:
         return tables[old[1]].pop(0) if tables.get(old[1]) else old[0]
 
-    for page in sorted((HERE.parent / "docs").glob("*.md")):
+    for page in sorted(DOCS.glob("*.md")):
         page.write_text(TABLE.sub(current, page.read_text("utf-8")), "utf-8")
     for header in filter(tables.get, tables):
         print(f"The docs have no place for the table {header}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    for script in sys.argv[1:] or SCRIPTS.split():
-        print(f"== {script}", flush=True)
-        with on_cores(2 if script == "evaluation" else 1):
-            output = subprocess.check_output([sys.executable, HERE / f"{script}.py"], text=True)
+    for job in sys.argv[1:] or JOBS:
+        print(f"== {job}", flush=True)
+        with on_cores(2 if job == "evaluation" else 1):
+            output = subprocess.check_output([sys.executable, *JOBS[job]], cwd=HERE, text=True)
         print(output, flush=True)
         rewrite(output)
