@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -98,7 +99,9 @@ def test_the_timeout_ends_a_compiled_call():
 
 
 def test_graphviz_does_not_outlive_the_command(tmp_path, monkeypatch):
-    Path("dot").write_text("#!/bin/sh\necho $$ > pid.tmp; mv pid.tmp pid; exec sleep 60\n")
+    Path("dot").write_text(
+        "#!/bin/sh\ncat > graph; echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 60\n"
+    )
     Path("dot").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
 
@@ -108,8 +111,11 @@ def test_graphviz_does_not_outlive_the_command(tmp_path, monkeypatch):
 
     arguments = ["-m", "circlog", "show", str(EXAMPLES / "alarm.pl"), "-o", "m.svg"]
     assert ending(arguments, signal.SIGTERM, once_drawing)[1] == "error: interrupted"
-    state = Path("/proc", Path("pid").read_text().strip(), "cmdline")
-    assert not state.exists() or not state.read_text()
+    state, patience = Path("/proc", Path("pid").read_text().strip(), "cmdline"), 1000
+    with suppress(OSError):  # it has been killed, but may not have died yet
+        while state.read_text():
+            assert (patience := patience - 1)
+            time.sleep(0.01)
     assert not Path("m.svg").exists()
 
 
