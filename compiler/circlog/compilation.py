@@ -10,7 +10,7 @@ from circlog.frontend import Compilable
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError
 from circlog_runtime.compiled import open_model
-from circlog_runtime.names import Evidence, JointsNotExposedError, NotExposedError
+from circlog_runtime.names import Evidence, JointsNotExposedError, NotExposedError, as_atom
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Compilation:
                 *observed,
                 *(str(name) for evidence in by_name for name, _ in evidence.items()),
             ]
-            if not (goals := self.frontend.goals_in([*queries, *formulas, *names])):
+            if not (goals := self.frontend.goals_in([*queries, *formulas, *map(as_atom, names)])):
                 raise
         self._compile([*self._expose, *goals])
         return self._with_joints(work)
@@ -68,7 +68,8 @@ class Compilation:
         self._compile([*self._expose, *error.goals])
 
     def _compile(self, expose: list[str]) -> None:
-        model = self.frontend.compile(expose)
+        with self.limits.applied():
+            model = self.frontend.compile(expose)
         self.circuit = open_model(model, self.own_evidence)
         self.planner = Planner(self.circuit, self.limits)
         self.vocabulary = vocabulary_of(model, self.circuit.names)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_runtime.array_types import Buffer, Floats
 from circlog_runtime.compiled import CompiledCircuit
 from circlog_runtime.layout import lay_out_for_speed
 from circlog_runtime.meaning import SUM_TOLERANCE, meaning_of
 from circlog_runtime.names import Evidence
-from circlog_runtime.native import Floats, NativeCircuit
-from circlog_runtime.workspace import Buffer
+from circlog_runtime.native import NativeCircuit
 
 _PRECISIONS = np.dtype(np.float64), np.dtype(np.float32)
 

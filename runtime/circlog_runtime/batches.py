@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_runtime.array_types import Floats
 from circlog_runtime.cases import ImpossibleRowError, RowError
 from circlog_runtime.densities import FLOOR, weigh
-from circlog_runtime.driver import Floats
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence
 

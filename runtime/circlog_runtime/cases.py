@@ -7,17 +7,15 @@ from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from circlog_ir.columns import is_padding
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, ModelWarning, warn
+from circlog_runtime.array_types import Codes, Floats
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence, Names
-from circlog_runtime.native import Floats
 
 Data = Any
 """A DataFrame, or a mapping from variables to equally long columns."""
-Codes = NDArray[np.int32]
 
 _MISSING = ("", "?")
 _MISSING_UNLESS_A_STATE = ("na", "n/a", "nan", "none", "null", "<na>", "#n/a")

@@ -18,12 +18,12 @@ from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
 from circlog_runtime import kernels, packs, workspace
+from circlog_runtime.array_types import Buffer, Floats
 from circlog_runtime.kernels import forward
 from circlog_runtime.packs import as_maxima, as_packs
 from circlog_runtime.traces import walks
 from circlog_runtime.traces.walks import Found, Leaves, Terms, draw, follow_best
 from circlog_runtime.workspace import (
-    Buffer,
     load_rows,
     log_of,
     read,
@@ -32,8 +32,6 @@ from circlog_runtime.workspace import (
     steps_at,
     store,
 )
-
-Floats = NDArray[np.float64]
 
 for _function in walks.HELPERS:
     workspace.helper(_function)

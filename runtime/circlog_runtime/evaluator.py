@@ -10,7 +10,8 @@ from circlog_runtime import interpreted
 from circlog_runtime.layout import lay_out
 
 if TYPE_CHECKING:
-    from circlog_runtime.native import Codes, Floats, NativeCircuit
+    from circlog_runtime.array_types import Codes, Floats
+    from circlog_runtime.native import NativeCircuit
     from circlog_runtime.traces.index import TermIndex
     from circlog_runtime.traces.walks import Leaves
 

@@ -20,8 +20,8 @@ from circlog_runtime.mixtures import Mixture, Mixtures
 from circlog_runtime.names import MOMENTS, Evidence, measurement
 
 if TYPE_CHECKING:
+    from circlog_runtime.array_types import Floats
     from circlog_runtime.cases import Data
-    from circlog_runtime.native import Floats
 
 
 class Posterior(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circlog_ir.errors import CirclogError
+from circlog_runtime.array_types import Floats
 from circlog_runtime.batches import Batch, Densities, alike, row_error
 from circlog_runtime.cases import Data, posteriors
-from circlog_runtime.driver import Floats
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import Evidence, JointsNotExposedError

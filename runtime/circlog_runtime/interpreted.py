@@ -9,7 +9,7 @@ from circlog_runtime.kernels import LARGEST_SAFE, SMALLEST_SAFE, Steps, backward
 from circlog_runtime.logarithms import log_of
 
 if TYPE_CHECKING:
-    from circlog_runtime.native import Floats
+    from circlog_runtime.array_types import Floats
 
 T = TypeVar("T")
 

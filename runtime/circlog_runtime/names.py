@@ -143,8 +143,13 @@ class Names:
 
     def _loose(self, name: str) -> str:
         if self.are_terms:
-            return normalize("NFC", name.replace(", ", ",").strip())
+            return normalize("NFC", as_atom(name.replace(", ", ",").strip()))
         return _folded(name)
+
+
+def as_atom(name: str) -> str:
+    """No atom starts with a capital, so a spreadsheet's Burglary is a program's burglary."""
+    return name.lower() if name[:1].isupper() else name
 
 
 def measurement(name: str, value: Any) -> float:

@@ -9,17 +9,14 @@ from numpy.typing import NDArray
 
 from circlog_ir.circuit.circuit import Circuit
 from circlog_ir.errors import CirclogError
-from circlog_runtime.driver import Floats, accumulator, evaluator, maximiser
+from circlog_runtime.array_types import Buffer, Codes, Floats
+from circlog_runtime.driver import accumulator, evaluator, maximiser
 from circlog_runtime.kernels import Steps
 from circlog_runtime.packs import EXPONENT_BIAS
 from circlog_runtime.threads import cores, pool
 from circlog_runtime.traces.index import TermIndex, room_for
 from circlog_runtime.traces.walks import Leaves
-from circlog_runtime.workspace import Buffer
 
-__all__ = ["Codes", "Floats", "NativeCircuit"]
-
-Codes = NDArray[np.int32]
 _Loop = Callable[[int, bool], Callable[..., int]]
 
 _LARGEST_LANED_WORKSPACE = 1 << 30  # bytes; beyond it, cases run one at a time

@@ -11,8 +11,8 @@ from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import Evidence
 
 if TYPE_CHECKING:
+    from circlog_runtime.array_types import Floats
     from circlog_runtime.cases import Data
-    from circlog_runtime.native import Floats
 
 
 def probability(circuit: CompiledCircuit, formula: Evaluator, given: Sequence[Evidence]) -> float:

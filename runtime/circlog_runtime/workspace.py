@@ -9,10 +9,9 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from circlog_runtime import kernels
+from circlog_runtime.array_types import Buffer
 from circlog_runtime.kernels import LARGEST_SAFE, SMALLEST_SAFE, Steps, backward, forward
 from circlog_runtime.packs import EXPONENT_BIAS, as_indices
-
-Buffer = NDArray[Any]
 
 _SMALLEST_SINGLE, _LARGEST_SINGLE = 2.0**-62, 2.0**52
 _LARGEST_DOUBLE = sys.float_info.max

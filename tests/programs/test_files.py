@@ -69,3 +69,9 @@ def test_other_encodings_are_refused_at_the_line(tmp_path):
     (tmp_path / "m.pl").write_bytes("a.\nb(é).\n".encode("latin-1"))
     with pytest.raises(circlog.CirclogError, match=r"m.pl:2:3: this is not UTF-8"):
         circlog.query(tmp_path / "m.pl")
+
+
+def test_a_capitalised_column_names_an_atom():
+    model = circlog.compile("0.3::rain. 0.5::wet :- rain. query(wet).", "problog")
+    assert list(model.probability("wet", data={"Rain": [True, False]})) == pytest.approx([0.5, 0])
+    assert model.probability("rain", {"WET": True}) == pytest.approx(1)

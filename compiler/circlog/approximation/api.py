@@ -57,7 +57,7 @@ def approximate(
     if not isinstance(seconds, Real) or not 0 <= seconds < math.inf:
         raise CirclogError(f"expected a finite number of seconds, at least 0, not {seconds!r}")
     random = generator(0, seed)
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         question = Question(queries, given, everything, own_evidence)
         problem = _problem(load(model, language, limits), question, limits)
     end, tightening = time.monotonic() + seconds, _Tightening(problem)

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog.approximation.problems import Group, IsLate, Particles, Problem, late_at
-
-Floats = NDArray[np.float64]
+from circlog_runtime.array_types import Floats
 
 _Z = 1.959963984540054  # 95% of a normal distribution is within this many deviations
 _POPULATIONS = 16

@@ -9,6 +9,7 @@ import click
 import circlog
 from circlog.cli.options import emit, model_options, output_option, refuse_to_overwrite
 from circlog.cli.query_usage import check_usage, likelihoods, refining_time
+from circlog.cli.question_options import given_option, goal_option, ignore_evidence_option
 from circlog.cli.results import formatted
 from circlog.limits import Limits
 
@@ -16,7 +17,7 @@ from circlog.limits import Limits
 @click.command("query", epilog='Example: circlog query pumps.pl flood --given "fails(north)"')
 @model_options
 @click.argument("queries", nargs=-1, metavar="[QUERY]...")
-@click.option("--given", multiple=True, metavar="FORMULA", help="Evidence, besides the model's.")
+@given_option
 @click.option(
     "--soft",
     multiple=True,
@@ -25,7 +26,7 @@ from circlog.limits import Limits
     help="Soft evidence: a likelihood for each state.",
 )
 @click.option("--evidence", type=Path, metavar="FILE", help="Evidence in the UAI format.")
-@click.option("--ignore-evidence", is_flag=True, help="Leave out the model's own evidence.")
+@ignore_evidence_option
 @click.option("--all", "everything", is_flag=True, help="Give every marginal.")
 @click.option(
     "--data", type=Path, metavar="CASES.csv", help="Answer for each row; for a grammar, each line."
@@ -36,7 +37,7 @@ from circlog.limits import Limits
     default="circuit",
     help="ppq is Cooper's algorithm.",
 )
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@goal_option
 @click.option(
     "--derivations",
     type=click.IntRange(0),

@@ -32,7 +32,7 @@ def explain(
     limits: Limits = DEFAULT_LIMITS,
 ) -> "list[Explanation] | list[Derivation]":
     """The k most probable worlds in which the query holds; or its best proofs, parses or paths."""
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         if isinstance(loaded := load(model, language, limits), DerivationModel):
             return loaded.explain(query, k=k, given=given, over=over, goal=goal)
         chosen({"goal": goal})
@@ -50,7 +50,7 @@ def sensitivity(
     limits: Limits = DEFAULT_LIMITS,
 ) -> list["Sensitivity"]:
     """The derivative of the query's probability by each parameter, the steepest first."""
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         if isinstance(loaded := load(model, language, limits), DerivationModel):
             return loaded.sensitivity(query, given=given, goal=goal)
         chosen({"goal": goal})

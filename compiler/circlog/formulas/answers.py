@@ -15,8 +15,8 @@ from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence
 
 if TYPE_CHECKING:
+    from circlog_runtime.array_types import Floats
     from circlog_runtime.cases import Data
-    from circlog_runtime.native import Floats
 
 _PRODUCTS_KEPT = 32
 

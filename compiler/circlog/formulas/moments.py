@@ -9,8 +9,8 @@ from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import MOMENTS, Evidence, JointsNotExposedError
 
 if TYPE_CHECKING:
+    from circlog_runtime.array_types import Floats
     from circlog_runtime.cases import Data
-    from circlog_runtime.native import Floats
 
 T = TypeVar("T")
 

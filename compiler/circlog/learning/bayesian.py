@@ -23,7 +23,7 @@ from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.operators import ARGUMENT_PRIORITY, Operators
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Struct, Term, variables
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.problem import Problem, problem_of
 from circlog_runtime.names import JointsNotExposedError
 

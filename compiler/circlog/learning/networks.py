@@ -15,7 +15,7 @@ from circlog.learning.task import Request, Task
 from circlog.loading import network_source
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.network.network import Network
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 
 _NUMBER = re.compile(r"[-+.\w]*")
 _ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*?\sencoding\s*=\s*["'])[^"']*""")

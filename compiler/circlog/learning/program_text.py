@@ -15,7 +15,7 @@ from circlog_ir.errors import Source
 from circlog_ir.terms.operators import Operators
 from circlog_ir.terms.printer import format_term
 from circlog_ir.terms.term import Real, Struct, Term, Terms, nest, operands
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.space import Space
 
 _Labels = Sequence[Term | None]

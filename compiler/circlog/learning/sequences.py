@@ -29,7 +29,7 @@ from circlog.learning.edits import (
 from circlog.learning.task import Request, Task
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, Source
 from circlog_ir.terms.term import Struct, split_list
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.problem import Problem
 from circlog_runtime.learning.rows import MISSING, merged
 from circlog_runtime.learning.shards import Shard

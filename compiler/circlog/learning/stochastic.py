@@ -24,7 +24,7 @@ from circlog.prolog.reader import Origin, read_term
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.printer import brief, format_term
 from circlog_ir.terms.term import Term
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.problem import Problem
 from circlog_runtime.learning.rows import Rows
 from circlog_runtime.learning.shards import Expectation, Shard, Structure

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from circlog.derivations.model import Scope
 from circlog.limits import Limits
 from circlog_ir.circuit.model import CompiledModel
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.problem import Problem
 
 

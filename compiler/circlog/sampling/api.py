@@ -34,7 +34,7 @@ def sample(
     limits: Limits = DEFAULT_LIMITS,
 ) -> States | list[str]:
     """Exact samples: from a circuit, or `forward` by rejection if the model is too wide for one."""
-    with no_garbage_collection():
+    with no_garbage_collection(), limits.applied():
         if isinstance(loaded := load(model, language, limits), DerivationModel):
             return loaded.sample(
                 n, seed=seed, given=given, goal=goal, length=length, forward=forward

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.shards import Expectation
 from circlog_runtime.learning.space import Space
 

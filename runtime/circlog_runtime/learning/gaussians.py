@@ -8,10 +8,10 @@ import numpy as np
 
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
+from circlog_runtime.array_types import Floats
 from circlog_runtime.batches import Batch, alike
 from circlog_runtime.cases import Chunk, ImpossibleRowError, RowError, placed, times
 from circlog_runtime.compiled import CompiledCircuit
-from circlog_runtime.driver import Floats
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.learning.regressions import HybridSpace
 from circlog_runtime.learning.shards import IMPOSSIBLE, Expectation, Structure

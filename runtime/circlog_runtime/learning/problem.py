@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from circlog_ir.circuit.model import CompiledModel
+from circlog_runtime.array_types import Floats
 from circlog_runtime.cases import Chunk
 from circlog_runtime.compiled import CompiledCircuit
-from circlog_runtime.driver import Floats
 from circlog_runtime.learning.gaussians import HybridCases, cases_of
 from circlog_runtime.learning.regressions import HybridSpace
 from circlog_runtime.learning.rows import Rows, Spool

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.circuit.gaussians import GaussianTable
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.space import Entry, Space
 
 _NARROWEST = 1e-6

@@ -10,8 +10,8 @@ import numpy as np
 
 from circlog_ir.circuit.circuit import Circuit
 from circlog_ir.errors import ImpossibleEvidenceError
+from circlog_runtime.array_types import Floats
 from circlog_runtime.cases import times
-from circlog_runtime.driver import Floats
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.learning.rows import Rows
 from circlog_runtime.learning.space import sums_by

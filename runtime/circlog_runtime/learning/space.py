@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.errors import CirclogError, suggestion
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 
 _JITTER = 0.1
 _FLOOR = 1e-20

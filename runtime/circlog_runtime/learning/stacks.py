@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from circlog_ir.circuit.gaussians import Gaussians
-from circlog_runtime.driver import Floats
+from circlog_runtime.array_types import Floats
 from circlog_runtime.mixtures import Mixture, Mixtures, Solution
 
 

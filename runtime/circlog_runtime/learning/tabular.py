@@ -8,9 +8,9 @@ import numpy as np
 
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
+from circlog_runtime.array_types import Floats
 from circlog_runtime.cases import Chunk, Data, is_missing, named_columns, placed
 from circlog_runtime.compiled import CompiledCircuit
-from circlog_runtime.driver import Floats
 from circlog_runtime.learning.regressions import HybridSpace
 from circlog_runtime.learning.rows import MISSING, Rows, merged
 from circlog_runtime.learning.shards import CONSTANT, Structure

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from circlog.languages.bayesian.declarations import Domain, Domains, no_domain
-from circlog.languages.bayesian.numbers import Floats, normals, probabilities
+from circlog.languages.bayesian.numbers import normals, probabilities
 from circlog.languages.bayesian.rows import read_rows
 from circlog.languages.bayesian.syntax import WrittenClause, arguments
 from circlog.limits import Limits
@@ -15,6 +15,7 @@ from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Term, Terms, indicator_of, operands, variables
+from circlog_runtime.array_types import Floats
 
 NEGATIONS = {("\\+", 1), ("not", 1)}
 _CONNECTIVES = {*NEGATIONS, (",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2)}

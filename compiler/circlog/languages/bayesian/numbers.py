@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from circlog.builtins.arguments import is_list
 from circlog.engine.arithmetic import evaluate
@@ -14,8 +13,7 @@ from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Struct, Term, Terms, has_functor, is_ground, split_list, subterms
-
-Floats = NDArray[np.float64]
+from circlog_runtime.array_types import Floats
 
 _LINEAR = {("+", 2), ("-", 2), ("*", 2), ("/", 2), ("+", 1), ("-", 1)}
 
