@@ -43,6 +43,7 @@ BACK_ENDS = {
     "sdd": [(compiler.Tabulator, "prepare", lambda *_: None)],
     "sdd after tables": [
         (compiler.Tabulation, "compile", lambda *_: None),
+        (assembly.Sweep, "solve", lambda *_: None),
         (assembly, "_WORTH_A_TRY", 0),
     ],
     "tables after sdd": [

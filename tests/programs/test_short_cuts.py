@@ -1,13 +1,18 @@
-"""The short ways that large tables of facts take: plain facts, and folding read-once formulas."""
+"""The short ways that large tables of facts take: plain facts, read-once formulas and sweeps."""
 
+import itertools
 import math
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circlog
+from circlog.backends.sdd import process
+from circlog.backends.tabular.compiler import Tabulation
 from circlog.loading import load
 from circlog.passes import fold_read_once
+from programs.test_against_worlds import check, once
 from support import close, probabilities
 from worlds import Program, Rule, worlds
 
@@ -52,6 +57,34 @@ def test_folding_neither_cancels_nor_underflows():
     assert probabilities(text, "not few") == close({"not few": 0.5**100})
     result = circlog.query(text + " evidence(any, false). query(true).\n", language="problog")
     assert result.log_evidence == close(2000 * math.log(0.5))
+
+
+@st.composite
+def joins(draw):
+    """A disjunction over coins and dice, partly through another atom, which may be observed."""
+    dice = {"a": [3], "b": [9], "c": [0], "de": [2, 5], "fgh": [2, 3, 5], "i": [10]}
+    rules = [Rule([(p, (x, [])) for x, p in zip(*die)], []) for die in dice.items()]
+    literals = st.tuples(st.booleans(), st.sampled_from([(x, []) for x in "abcdefghi"]))
+    for head, operands in ("p", literals), ("q", literals | st.just((True, ("p", [])))):
+        bodies = draw(st.lists(st.lists(operands, min_size=1, max_size=4), min_size=1, max_size=5))
+        rules += [Rule([(None, (head, []))], body) for body in bodies]
+    return Program(rules, {"q": 0}, draw(st.lists(st.tuples(st.just("q"), st.booleans()))))
+
+
+@settings(max_examples=150)
+@given(joins())
+def test_sweeping_keeps_the_meaning(monkeypatch, program):
+    monkeypatch.setattr(Tabulation, "compile", lambda *_: None)
+    check(program, once)
+
+
+@pytest.mark.parametrize("size, free", [(7, 133_501), (9, 246_348_115)])
+def test_a_dense_join_needs_no_sdds(monkeypatch, size, free):
+    """So many labelled graphs have no triangle."""
+    monkeypatch.setattr(process, "run", None)
+    edges = [f"0.5::e({a},{b})." for a, b in itertools.combinations(range(size), 2)]
+    found = probabilities(" ".join(edges) + " t :- e(X,Y), e(Y,Z), e(X,Z).", "t")
+    assert 1 - found["t"] == close(free / 2 ** len(edges))
 
 
 def test_a_plain_fact_is_one_choice_however_it_is_reached():

@@ -7,12 +7,13 @@ two take turns with budgets that count work, so the choice is the same on every 
 from collections.abc import Iterator
 
 from circlog.backends.refusals import too_entangled
+from circlog.backends.residuals import Sweep
+from circlog.backends.results import Compiled, Inputs, Solved
 from circlog.backends.sdd.batches import batched, compile_jobs
 from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.backends.sdd.prospects import suits_sdds
 from circlog.backends.tabular.compiler import Tabulation, Tabulator
 from circlog.backends.tabular.factors import Shown
-from circlog.backends.tabular.results import Compiled, Inputs, Solved
 from circlog.limits import Limits
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import ONE, Circuit, Node
@@ -22,6 +23,7 @@ from circlog_ir.ground.program import GroundProgram
 _FIRST_BUDGET = 80_000  # SDD elements; about a tenth of a second
 _GROWTH = 4
 _PAIRS_PER_ELEMENT = 7  # pairs of states that need about the time and memory of one element
+_STEPS_PER_ELEMENT = 4  # likewise for the steps of a sweep
 _WORTH_A_TRY = 8  # how much cheaper than the tables' estimate a turn of SDDs must be
 _ELEMENTS_PER_LITERAL = 12  # what easy SDDs need
 
@@ -63,9 +65,11 @@ class Assembly:
 
     def _in_turns(self, job: Job, shown: Shown, tables: Tabulation) -> bool:
         """Whether the part is done before the last turn of the SDDs."""
-        most = self._limits.sdd_size
+        most, tabulator = self._limits.sdd_size, self._tabulator
+        sweep = Sweep(job, tabulator.inputs, tabulator.free_bytes)
         for budget in _budgets(job.literal_count, most):
-            if done := tables.compile(_PAIRS_PER_ELEMENT * budget):
+            done = tables.compile(_PAIRS_PER_ELEMENT * budget)
+            if done := done or sweep.solve(min(_STEPS_PER_ELEMENT * budget, most)):
                 self._keep(done, shown)
                 return True
             if tables.is_beyond(_PAIRS_PER_ELEMENT * most):

@@ -15,7 +15,7 @@ Coin = tuple[float, ...]
 """The probabilities of true and of false. Neither is found from the other, which would cancel."""
 
 _NEVER: Coin = 0.0, 1.0
-_SMALLEST = 2.0**-500  # above this, no term that underflowed can have mattered
+SMALLEST_TRUSTED = 2.0**-500  # above this, no term that underflowed can have mattered
 
 
 def fold_read_once(program: GroundProgram) -> GroundProgram:
@@ -38,7 +38,7 @@ def fold_read_once(program: GroundProgram) -> GroundProgram:
         if not distinct <= coins.keys() or sum(map(uses.__getitem__, distinct)) > len(read):
             return None
         coin = _any(bodies, coins, uses)
-        return coin if coin and min(coin) >= _SMALLEST else None
+        return coin if coin and min(coin) >= SMALLEST_TRUSTED else None
 
     if not any(map(coin_for, program.rules)):
         return program

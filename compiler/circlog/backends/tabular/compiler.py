@@ -3,11 +3,11 @@
 import math
 from itertools import count, islice
 
+from circlog.backends.results import Compiled, Inputs, Solved
 from circlog.backends.sdd.job import Job
 from circlog.backends.tabular.factors import Factors, Shown, factorisations
 from circlog.backends.tabular.lowering import Definitions
 from circlog.backends.tabular.plans import Plan, Planner
-from circlog.backends.tabular.results import Compiled, Inputs, Solved
 from circlog.backends.tabular.sparse import Multiplier
 from circlog.limits import Limits
 from circlog_ir.circuit.builder import CircuitBuilder

@@ -13,8 +13,8 @@ from circlog.backends.elimination.messages import Message, Messages, RangeError
 from circlog.backends.elimination.steps import Axes, regroup, step_for
 from circlog.backends.elimination.supports import Support, Supports
 from circlog.backends.elimination.tree import ContractionTree
+from circlog.backends.results import Inputs, Solved
 from circlog.backends.tabular.factors import Factors
-from circlog.backends.tabular.results import Inputs, Solved
 from circlog.backends.tabular.states import Table, layout_of
 from circlog.backends.tabular.variables import Factor
 from circlog_ir.circuit.builder import CircuitBuilder
