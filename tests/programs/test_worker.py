@@ -17,7 +17,8 @@ import pytest
 
 import circlog
 from circlog.backends.sdd import process, race, worker
-from support import probabilities, refusal
+from programs.back_ends import force
+from support import close, probabilities, refusal
 
 LINEAR_TANGLE = """
     n(X) :- between(1, 30, X).
@@ -71,9 +72,27 @@ def test_a_hopeless_part_is_refused_from_estimates(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(process, "run", run_here)
         patch.setattr(race.Attempt, "run_until", recording)
+        patch.setattr(race, "_HEAD_START_PER_LITERAL", 0)  # it is small only beside the usual limit
         error = refusal(text, "q", limits=circlog.Limits(sdd_size=1_000_000))
     assert max(sizes) < 250_000
     assert re.search(r"entangled in r/1.*\nBy estimate it needs [\d,]+ SDD elements", error.message)
+
+
+def test_a_hard_core_with_many_easy_rules_is_not_refused():
+    core = """0.3::e(X,Y) :- between(1,6,X), between(1,6,Y), X \\= Y.
+        r(1). r(Y) :- r(X), e(X,Y). r(2) :- r(3), r(4)."""
+    tail = "s(0) :- r(6). 0.999::s(N) :- N > 0, M is N-1, s(M)."
+    found = probabilities(f"{core} {tail}", "s(1000)", limits=circlog.Limits(sdd_size=200_000))
+    assert found["s(1000)"] == close(probabilities(core, "r(6)")["r(6)"] * 0.999**1000)
+
+
+def test_easy_rules_do_not_count_against_a_dense_join(monkeypatch):
+    force(monkeypatch, "sdd")
+    edges = " ".join(f"0.5::e({a},{b})." for a, b in itertools.combinations(range(8), 2))
+    rules = " s(0) :- e(X,Y), e(Y,Z), e(X,Z). 0.999::s(N) :- N > 0, M is N-1, s(M)."
+    found = probabilities(edges + rules, "s(300)", limits=circlog.Limits(sdd_size=300_000))
+    without_triangle = 4_682_270 / 2**28
+    assert found["s(300)"] == close((1 - without_triangle) * 0.999**300)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

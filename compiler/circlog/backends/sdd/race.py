@@ -19,9 +19,10 @@ _TURN = 1.25
 _LEAST_TURN = 1000
 _LARGEST_HANDICAP = 6  # as a power of two
 _ELEMENTS_PER_REHEARSED, _MOST_REHEARSED = 8, 300_000  # operations
+_ROUTINE_PER_LITERAL = 4  # operations
 _FAIR_SHARE = 8  # none is judged before it has had this fraction of the trial
 _TRIAL = 16  # attempts are judged once they have made this fraction of the elements allowed,
-_HOPELESS = 2  # and one is dropped if it is heading for this many times too many
+_HOPELESS = 2  # and one that is heading for this many times too many is hopeless
 
 
 class Attempt:
@@ -34,6 +35,8 @@ class Attempt:
         self._work = self.diagrams.build()
         self._operations = 1
         self._all_operations = cache(partial(count_operations, job, layout.rank))
+        self.routine = _ROUTINE_PER_LITERAL * (job.literal_count + len(job.roots))
+        """Operations that may cost next to nothing, as easy rules after a hard core do."""
         self._turns = [(0, 0)]
         """The elements and the operations at the end of each."""
 
@@ -51,34 +54,36 @@ class Attempt:
         """Lower is better. All do the same operations, so having done more counts in its favour."""
         return float(self._handicap * (self.manager.size + _LEAST_TURN) / self._operations**0.75)
 
-    def projected_size(self, most_elements: int) -> int:
-        """If the remaining operations cost what those have that made the last three quarters."""
+    def projected_size(self, most_elements: int, free_operations: int) -> int:
+        """If the operations left, less the free ones, cost what the last three quarters have."""
         size, done = self._turns[-1]
         earlier_size, earlier = max(turn for turn in self._turns if 4 * turn[0] <= size)
-        rehearsed = min(most_elements // _ELEMENTS_PER_REHEARSED, _MOST_REHEARSED)
-        remaining = max(self._all_operations(rehearsed) - done, 0)
+        rehearsed = self.routine + min(most_elements // _ELEMENTS_PER_REHEARSED, _MOST_REHEARSED)
+        remaining = max(self._all_operations(rehearsed) - free_operations - done, 0)
         return size + remaining * (size - earlier_size) // max(done - earlier, 1)
 
 
 def race(job: Job, layouts: Iterator[Layout], most_elements: int) -> Attempt:
+    """A hopeless attempt waits for the rest. It drops out if routine work cannot be the cause."""
     leader = Attempt(job, next(layouts))
-    has_cycle = leader.diagrams.has_cycle
-    head_start = _HEAD_START + (0 if has_cycle else _HEAD_START_PER_LITERAL * job.literal_count)
+    head_start = _HEAD_START + _HEAD_START_PER_LITERAL * job.literal_count
     leader.run_until(min(head_start, most_elements))
     is_over = leader.roots or leader.manager.size > most_elements
     field = [leader] if is_over else _field(job, leader, list(layouts))
-    entrants = field.copy()
+    entrants, favoured = field.copy(), field.copy()
     while not leader.roots:
         spent = sum(attempt.manager.size for attempt in entrants)
         if not field or spent > most_elements:
             best = min(entrants, key=lambda attempt: attempt.outlook)
-            size = max(best.projected_size(most_elements), most_elements)
+            size = max(best.projected_size(most_elements, 0), most_elements)
             raise TooLargeError(0, size, best.diagrams.current)
-        leader = min(field, key=lambda attempt: attempt.outlook)
+        leader = min(favoured or field, key=lambda attempt: attempt.outlook)
         leader.run_until(leader.manager.size * _TURN + _LEAST_TURN)
-        is_judged = min(spent, _FAIR_SHARE * leader.manager.size) * _TRIAL > most_elements
-        if is_judged and leader.projected_size(most_elements) > _HOPELESS * most_elements:
-            field.remove(leader)
+        if min(spent, _FAIR_SHARE * leader.manager.size) * _TRIAL > most_elements:
+            for group, free in (favoured, 0), (field, leader.routine):
+                is_hopeless = leader.projected_size(most_elements, free) > _HOPELESS * most_elements
+                if is_hopeless and leader in group:
+                    group.remove(leader)
     return leader
 
 
