@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from circlog_ir.columns import is_padding
-from circlog_ir.errors import CirclogError, ImpossibleEvidenceError, ModelWarning, warn
+from circlog_ir.errors import CirclogError, ImpossibleEvidenceError
 from circlog_runtime.array_types import Codes, Floats
+from circlog_runtime.doubts import Doubts
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.names import Evidence, Names
 
@@ -19,8 +20,6 @@ Data = Any
 
 _MISSING = ("", "?")
 _MISSING_UNLESS_A_STATE = ("na", "n/a", "nan", "none", "null", "<na>", "#n/a")
-_MISSING_IN_R = ("NA", "NaN")
-_MISSING_IN_PANDAS = ("NA", "N/A", "n/a", "NaN", "nan", "None", "NULL", "null")
 _CELLS_PER_CHUNK = 1 << 15
 
 
@@ -75,9 +74,6 @@ class _Codes(dict[Any, int]):
     def __init__(self, names: Names, variable: int) -> None:
         states = names.variables[variable].states
         super().__init__({state: number for number, state in enumerate(states)})
-        self._confusable = [n for n, state in enumerate(states) if state in _MISSING_IN_PANDAS]
-        for spelling in _MISSING_IN_R:
-            self.pop(spelling, None)  # so that its first use is noticed
         self.update(dict.fromkeys((*_MISSING, None, np.nan), -1))
         self._names, self._variable = names, variable
 
@@ -92,21 +88,8 @@ class _Codes(dict[Any, int]):
             except CirclogError:
                 if text.lower() not in _MISSING_UNLESS_A_STATE:
                     raise
-        if code >= 0 and text in _MISSING_IN_R:
-            name = self._names.variables[self._variable].name
-            cause = f"{text} is also a state of {name}, so it is read as that state"
-            warn(ModelWarning(f"{cause}\nFor a missing value, write ? or leave the cell empty."))
         self[cell] = code
         return code
-
-    def check_not_lost(self, cells: Sequence[Any], codes: Codes) -> None:
-        """pandas.read_csv turns a state such as None into NaN."""
-        name, states = self._names.variables[self._variable]
-        for state in self._confusable:
-            if state not in codes and any(type(c) is float and c != c for c in cells):
-                cause = f"the column {name} has missing values, and never its state {states[state]}"
-                advice = "If pandas took that for missing, read with keep_default_na=False."
-                warn(ModelWarning(f"{cause}\n{advice}"))
 
 
 class Cases:
@@ -114,7 +97,7 @@ class Cases:
 
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._codes = cache(partial(_Codes, names))
+        self._codes, self._doubts = cache(partial(_Codes, names)), Doubts()
         sizes = np.diff(names.starts)
         self._variable_of = np.repeat(np.arange(len(sizes)), sizes)
         self._state_of = np.arange(names.starts[-1]) - np.repeat(names.starts[:-1], sizes)
@@ -170,7 +153,8 @@ class Cases:
             variable = self._names.variable(name)
             if variable in columns:
                 raise CirclogError(f"two columns of the data name the variable {name}")
-            columns[variable] = self._encode(self._codes(variable), column)
+            columns[variable] = self._encode(variable, column)
+        self._doubts.voice()
         lengths = {len(column) for _, column in data.items()} or {len(data)}
         if len(lengths) > 1:
             raise CirclogError("the columns of the data differ in length")
@@ -188,7 +172,8 @@ class Cases:
             possible = (codes == self._state_of) | (codes < 0)
             yield first, np.multiply(possible.T, base, order="C")
 
-    def _encode(self, codes: _Codes, column: Any) -> Codes:
+    def _encode(self, variable: int, column: Any) -> Codes:
+        codes = self._codes(variable)
         cells = np.asarray(column.array) if hasattr(column, "iloc") else column
         cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
         remaining = iter(cells)
@@ -196,7 +181,7 @@ class Cases:
             states = np.fromiter(map(codes.__getitem__, remaining), np.int32, len(cells))
         except CirclogError as error:
             raise RowError(len(cells) - sum(1 for _ in remaining) - 1, error.message) from None
-        codes.check_not_lost(cells, states)
+        self._doubts.note(self._names.variables[variable], cells, states)
         return states
 
 

@@ -160,6 +160,17 @@ def test_a_state_that_pandas_took_for_missing():
         circlog.compile(NETWORK.replace("São", "None"), "bif").marginals(data=frame)
 
 
+def test_many_doubtful_columns_get_one_warning():
+    names = [f"v{n}" for n in range(8)]
+    variables = (f"variable {v} {{ type discrete [2] {{ NA, b }}; }}" for v in names)
+    tables = (f"probability ({v}) {{ table 0.5, 0.5; }}" for v in names)
+    model = circlog.compile("\n".join(["network n {}", *variables, *tables]), "bif")
+    with pytest.warns(circlog.ModelWarning, match="of v0, v1, v2, v3, v4, ..., so") as caught:
+        for _ in range(2):
+            model.marginals(data={name: ["NA"] for name in names})
+    assert len(caught) == 1
+
+
 def test_a_programs_columns_in_other_case():
     answers, _ = run("query", "alarm.pl", "alarm", "--data", save("d.csv", "Alarm\nTRUE\n"))
     assert answers["cases"][0]["probabilities"] == close({"alarm": 1})
