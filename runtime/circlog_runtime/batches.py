@@ -67,8 +67,8 @@ class Batch:
             scales += tops.sum(0)
             if places is not None:
                 logs[places] += table - tops
-        factors = np.exp(logs)
-        if far_apart := np.flatnonzero((factors < FLOOR).any(0)).tolist():
+        factors = np.exp(logs.T, order="C")
+        if far_apart := np.flatnonzero(logs.min(0, initial=0) < np.log(FLOOR)).tolist():
             carried = (places.T.tolist() for places, _ in densities if places is not None)
             carriers = {own[0]: own for pieces in carried for own in pieces}.values()
             for row in far_apart:
@@ -77,9 +77,9 @@ class Batch:
                     weighed = weigh(evaluator, self.indicators[row].tolist(), apart, False)
                 except CirclogError as error:
                     raise row_error(row, error) from None
-                factors[:, row] = weighed.factors
+                factors[row] = weighed.factors
                 scales[row] += weighed.log_scale
-        return np.multiply(self.indicators, factors.T, order="C"), scales
+        return np.multiply(self.indicators, factors, out=factors), scales
 
 
 def row_error(row: int, error: CirclogError) -> RowError:

@@ -72,12 +72,13 @@ class HybridCases:
                 raise ImpossibleEvidenceError(f"{batch.places[impossible[0]]}: {IMPOSSIBLE}")
             log_likelihood += float(batch.weights @ (logs + scales))
             slopes += batch.weights @ gradients[:, inputs.shape[1] :]
-            marginals = times(gradients[:, : inputs.shape[1]], inputs).T
+            by_inputs = gradients[:, : inputs.shape[1]]
+            inputs *= batch.weights[:, None]
+            counted = times(by_inputs, inputs, by_inputs).T
             for stack, (table, solutions) in zip(batch.stacks, solved):
-                shares = (
-                    np.ones_like(table) if stack.indicators is None else marginals[stack.indicators]
-                )
-                for weights, solution in zip(shares * batch.weights, solutions):
+                whole = np.broadcast_to(batch.weights, table.shape)
+                shares = whole if stack.indicators is None else counted[stack.indicators]
+                for weights, solution in zip(shares, solutions):
                     stack.add_sums(sums, mixtures.gaussians, solution, weights.ravel())
         total = sum(float(batch.weights.sum()) for batch in self._batches)
         counts[: len(values)] = structure.counts(slopes, total, len(values))
