@@ -1,5 +1,6 @@
 """The passes compiled by Numba: choosing a number type for a batch, and keeping its workspace."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -102,7 +103,8 @@ class NativeCircuit:
         threads = count // self._cases_worth_a_thread
         if threads < 2 or (threads := min(threads, cores())) < 2:
             return self._run_all(evaluator, kinds, by_case, rest)
-        size = min(_whole_packs(count // threads), self._cases_per_call)
+        turns = math.ceil(count / threads / self._cases_per_call)
+        size = _whole_packs(math.ceil(count / threads / turns))
         parts = (_rows(by_case, start, start + size) for start in range(0, count, size))
         for _ in pool().map(lambda part: self._run_all(evaluator, kinds, part, rest), parts):
             pass
