@@ -1,4 +1,4 @@
-"""EM beside pyAgrum, hmmlearn and ProbLog, on one core: taskset -c 0 python learning.py"""
+"""EM beside pyAgrum, hmmlearn and ProbLog."""
 
 import itertools
 import json
