@@ -2,8 +2,8 @@
 
 from circlog.backends import assembly
 from circlog.backends.elimination import messages, supports
+from circlog.backends.job import TooLargeError
 from circlog.backends.sdd import batches
-from circlog.backends.sdd.job import TooLargeError
 from circlog.backends.tabular import (
     bulk_joins,
     compiler,

@@ -6,11 +6,11 @@ two take turns with budgets that count work, so the choice is the same on every 
 
 from collections.abc import Iterator
 
+from circlog.backends.job import Job, TooLargeError
 from circlog.backends.refusals import too_entangled
 from circlog.backends.residuals import Sweep
 from circlog.backends.results import Compiled, Inputs, Solved
 from circlog.backends.sdd.batches import batched, compile_jobs
-from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.backends.sdd.prospects import suits_sdds
 from circlog.backends.tabular.compiler import Tabulation, Tabulator
 from circlog.backends.tabular.factors import Shown

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from circlog.analyses.independence import independent_parts
 from circlog.backends.assembly import Assembly
+from circlog.backends.job import Job
 from circlog.backends.results import Inputs
-from circlog.backends.sdd.job import Job
 from circlog.limits import Limits
 from circlog_ir.circuit.circuit import Circuit, Node
 from circlog_ir.circuit.vtree import Vtree

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from circlog.backends import APPROXIMATE
-from circlog.backends.sdd.job import Job, TooLargeError
+from circlog.backends.job import Job, TooLargeError
 from circlog.backends.tabular.compiler import Tabulation
 from circlog.backends.tabular.estimates import WIDEST
 from circlog.limits import Limits

@@ -12,8 +12,8 @@ from operator import and_
 from typing import cast
 
 from circlog.analyses.dependencies import components, is_cyclic
+from circlog.backends.job import Job
 from circlog.backends.results import Inputs, Solved
-from circlog.backends.sdd.job import Job
 from circlog.passes.fold_read_once import SMALLEST_TRUSTED
 from circlog_ir.ground.program import Atom, Body, Literal, atom_of
 

@@ -10,6 +10,7 @@ from circlog_ir.circuit.file import write_model
 from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
 from circlog_ir.files import FilePath
+from circlog_runtime.counts import MOST_RESULTS, check_count
 from circlog_runtime.logarithms import log_sum
 from circlog_runtime.traces.notebook import Listing, Share, table
 
@@ -119,8 +120,6 @@ class DerivationModel(ABC):
 
     def explain(self, query: Any = None, *, k: int = 1, **options: Any) -> list[Derivation]:
         """The query's k most probable derivations, or as many as there are."""
-        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
-
         check_count(k, 1, MOST_RESULTS)
         options = chosen(options, self.options & {"goal"})
         if query is None and (query := options.get("goal")) is None:
@@ -133,8 +132,6 @@ class DerivationModel(ABC):
         With a sentence or a sequence `given`, its parses or its paths.
         """
         from random import Random
-
-        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
 
         check_count(n, 0, MOST_RESULTS)
         check_count(0 if seed is None else seed, 0)

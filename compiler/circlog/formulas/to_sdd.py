@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from circlog.backends.job import Job, TooLargeError
 from circlog.backends.sdd import process
-from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.formulas.to_rules import FormulaLowering
 from circlog.limits import Limits
 from circlog_ir.circuit.model import CompiledModel

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from circlog_ir.circuit.circuit import Node
 from circlog_ir.errors import CirclogError
 from circlog_runtime.compiled import CompiledCircuit, posterior
+from circlog_runtime.counts import MOST_RESULTS, check_count
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import Evidence, Names
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from circlog_runtime.traces.states import States
 
 SEARCH_STEPS = 30_000_000
-MOST_RESULTS = 10**11  # more than any memory holds
 
 
 class Explanation(NamedTuple):
@@ -154,13 +154,6 @@ def complete(
 def unobserved(names: Names, indicators: list[float]) -> list[int]:
     rows = enumerate(indicators[start:end] for start, end in pairwise(names.starts))
     return [variable for variable, row in rows if len(row) - row.count(0) > 1 or all(row)]
-
-
-def check_count(count: object, least: int, most: float = math.inf) -> None:
-    if not hasattr(count, "__index__") or count.__index__() < least:
-        raise CirclogError(f"expected a whole number of at least {least}, not {count!r}")
-    if count.__index__() > most:
-        raise CirclogError(f"expected a whole number of at most {most:,}")
 
 
 def _best_worlds(

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from circlog_runtime.compiled import CompiledCircuit, posterior
+from circlog_runtime.counts import MOST_RESULTS, check_count
 from circlog_runtime.evaluator import Evaluator
 from circlog_runtime.hybrid import HybridCircuit
 from circlog_runtime.names import Evidence
 from circlog_runtime.traces import walks
 from circlog_runtime.traces.continuous import draw_reals
-from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
 from circlog_runtime.traces.index import room_for
 from circlog_runtime.traces.states import Codes, States, blank_codes
 

@@ -1,8 +1,8 @@
 """Having the worker compile some parts of a program into a circuit that is being built."""
 
 from circlog.analyses.negative_cycles import negative_cycle_error
+from circlog.backends.job import Job, TooLargeError, UndefinedError
 from circlog.backends.sdd import process
-from circlog.backends.sdd.job import Job, TooLargeError, UndefinedError
 from circlog.limits import Limits
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import Node

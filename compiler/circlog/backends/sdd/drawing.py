@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from circlog.backends.ground_to_circuit import jobs_of
-from circlog.backends.sdd.job import Job, TooLargeError, UndefinedError
+from circlog.backends.job import Job, TooLargeError, UndefinedError
 from circlog.backends.sdd.process import run
 from circlog.limits import Limits
 from circlog_ir.circuit.circuit import ONE

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from circlog.backends.sdd.job import Job
+from circlog.backends.job import Job
 from circlog.backends.sdd.race import race
 from circlog.backends.sdd.vtrees import layouts
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from typing import Any
 
-from circlog.backends.sdd.job import TooLargeError, UndefinedError
+from circlog.backends.job import TooLargeError, UndefinedError
 from circlog.limits import Limits
 from circlog_ir.errors import CirclogError
 

@@ -1,7 +1,7 @@
 """Signs that a job's SDDs will be small, though its tables would be slow even to plan."""
 
 from circlog.analyses.dependencies import parents
-from circlog.backends.sdd.job import Job
+from circlog.backends.job import Job
 from circlog_ir.ground.program import Atom
 
 _MANY_LITERALS = 3000  # fewer are planned in the time that a worker takes to start

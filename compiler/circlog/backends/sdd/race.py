@@ -7,8 +7,8 @@ are given by the count of elements made, never by the clock, so the winner is al
 from collections.abc import Iterator
 from functools import cache, partial
 
+from circlog.backends.job import Job, TooLargeError
 from circlog.backends.sdd.diagrams import Diagrams
-from circlog.backends.sdd.job import Job, TooLargeError
 from circlog.backends.sdd.manager import Manager, Sdd
 from circlog.backends.sdd.rehearsal import count_operations
 from circlog.backends.sdd.vtrees import Layout

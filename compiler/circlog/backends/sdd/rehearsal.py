@@ -3,8 +3,8 @@
 from itertools import islice
 from typing import Self, cast
 
+from circlog.backends.job import Job
 from circlog.backends.sdd.diagrams import Diagrams
-from circlog.backends.sdd.job import Job
 from circlog.backends.sdd.manager import Manager
 from circlog_ir.ground.program import Atom
 

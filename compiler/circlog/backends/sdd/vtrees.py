@@ -18,7 +18,7 @@ from circlog.analyses.elimination import (
     min_fill_order,
     sweep_order,
 )
-from circlog.backends.sdd.job import Job
+from circlog.backends.job import Job
 from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.ground.program import Atom, atom_of
 

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from circlog.backends.job import Job, TooLargeError, UndefinedError
 from circlog.backends.sdd.flatten import flatten, normalize
-from circlog.backends.sdd.job import Job, TooLargeError, UndefinedError
 from circlog.backends.sdd.listing import list_nodes
 from circlog.backends.sdd.race import race
 from circlog.backends.sdd.vtrees import Layout, layouts

@@ -3,8 +3,8 @@
 import math
 from itertools import count, islice
 
+from circlog.backends.job import Job
 from circlog.backends.results import Compiled, Inputs, Solved
-from circlog.backends.sdd.job import Job
 from circlog.backends.tabular.factors import Factors, Shown, factorisations
 from circlog.backends.tabular.lowering import Definitions
 from circlog.backends.tabular.plans import Plan, Planner

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from circlog.analyses.implied_evidence import implied_literals
 from circlog.analyses.linear_recursion import gather, unwind
-from circlog.backends.sdd.job import Job
+from circlog.backends.job import Job
 from circlog.backends.tabular import leaves
 from circlog.backends.tabular.lowering import Definitions, Lowering
 from circlog.backends.tabular.variables import Factor, Variables

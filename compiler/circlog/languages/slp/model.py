@@ -19,6 +19,7 @@ from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError, LimitError, describe_places
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import Term
+from circlog_runtime.counts import MOST_RESULTS, check_count
 from circlog_runtime.sensitivity import Sensitivity, sensitivities
 
 
@@ -125,8 +126,6 @@ class SlpModel(DerivationModel):
             yield asked, self._questions.listed(text, asked)
 
     def _derivations(self, goal: Term, origin: Origin, count: int) -> list[dict[str, Any]]:
-        from circlog_runtime.traces.explanations import MOST_RESULTS, check_count
-
         check_count(count, 0, MOST_RESULTS)
         total = math.exp(log_of(self._questions.total(goal, origin)))
         listed = self._clauses("a list of derivations").derivations(goal)

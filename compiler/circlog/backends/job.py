@@ -1,4 +1,4 @@
-"""What the worker is asked to compile, in plain values that can cross a pipe."""
+"""What a back end is asked to compile, in plain values that can cross a pipe to the SDD worker."""
 
 from itertools import chain
 from typing import NamedTuple
