@@ -32,10 +32,11 @@ def too_entangled(
     culprit = f" in {max(sorted(uses), key=uses.__getitem__)}" if uses else ""
     what = f"{brief(goal)} depends on {len(job.choices):,} choices that are too entangled{culprit}"
     sizes = [f"{_roughly(error.elements)} SDD elements"] if error.elements else []
-    if tables is not None and tables.products is None:
-        sizes.append(f"a table over {WIDEST} variables")
-    elif tables is not None and tables.products is not None:
-        sizes.append(f"{_roughly(tables.products)} products of tables")
+    if tables is not None:
+        if tables.products is None:
+            sizes.append(f"a table over {WIDEST} variables")
+        else:
+            sizes.append(f"{_roughly(tables.products)} products of tables")
     refusal = limits.exceeded("sdd_size" if error.elements else "memory", what)
     cause, _, advice = refusal.message.partition("\n")
     estimate = f"\nBy estimate it needs {', or '.join(sizes)}, if not more." if sizes else ""

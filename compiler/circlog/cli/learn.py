@@ -11,6 +11,7 @@ import click
 
 from circlog.cli import process
 from circlog.cli.options import emit, model_options, output_option, print_json, refuse_to_overwrite
+from circlog.cli.question_options import goal_option
 from circlog.cli.results import aligned
 from circlog_ir.errors import CirclogError, first_few
 from circlog_ir.files import write_atomically
@@ -33,7 +34,7 @@ _NATURAL = click.IntRange(0)
 @click.option("--prior", type=click.FloatRange(0, 1e300), default=0, help="A count to add to all.")
 @click.option("--fix", "fixed", multiple=True, metavar="NAME", help="Leave these numbers alone.")
 @click.option("--weight", metavar="COLUMN", help="The column that holds each row's weight.")
-@click.option("--goal", metavar="GOAL", help="The goal of a stochastic logic program.")
+@goal_option
 @click.option("--structure", is_flag=True, help="Learn the clauses too, from proofs.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, or local.")
 @click.option("--plot", type=Path, metavar="PICTURE", help="Draw the learning curve.")

@@ -16,8 +16,6 @@ from circlog_ir.circuit.model import CompiledModel
 from circlog_ir.errors import CirclogError
 from circlog_runtime.sensitivity import Sensitivity, log_slopes, sensitivities
 
-__all__ = ["SequenceCircuit", "SequenceModel", "Symbols"]
-
 CIRCUITS_KEPT = 64
 
 

@@ -10,7 +10,16 @@ from circlog.engine.clauses import Clause, Predicate
 from circlog.engine.states import State, after
 from circlog.engine.tables import Table
 from circlog_ir.ground.program import Body, Literal
-from circlog_ir.terms.term import Struct, Term, Terms, Var, indicator_of, is_ground, operands
+from circlog_ir.terms.term import (
+    Struct,
+    Term,
+    Terms,
+    Var,
+    arguments,
+    indicator_of,
+    is_ground,
+    operands,
+)
 
 if TYPE_CHECKING:
     from circlog.engine.machine import Machine
@@ -63,7 +72,7 @@ def settled_proofs(machine: Machine, clause: Clause, caller: Table) -> list[Body
         return None
     literals: list[Literal] = []
     for goal in operands(clause.body, ","):
-        indicator, args = indicator_of(goal), goal.args if type(goal) is Struct else ()
+        indicator, args = indicator_of(goal), arguments(goal)
         if indicator is None or (callee := machine.database.predicates.get(indicator)) is None:
             return None
         if callee.is_relation:

@@ -9,7 +9,8 @@ import numpy as np
 
 from circlog.derivations.lines import numbered_lines
 from circlog.derivations.model import Scope
-from circlog.derivations.sequences import SequenceCircuit, SequenceModel, Symbols
+from circlog.derivations.sequence_circuits import SequenceCircuit, Symbols
+from circlog.derivations.sequences import SequenceModel
 from circlog.languages.lohmm.model import LohmmModel
 from circlog.languages.lohmm.reader import Lohmm, read_lohmm
 from circlog.languages.lohmm.trellis import LohmmSource

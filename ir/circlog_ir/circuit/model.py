@@ -1,6 +1,6 @@
 """A compiled model: a circuit with names for its inputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -85,12 +85,19 @@ class CompiledModel(NamedTuple):
                 yield table, range(start, start := start + len(table.outcomes))
 
     def parameter_names(self) -> Iterator[str]:
-        """A distinct name for each parameter: a repeat ends in #2, #3 and so on."""
-        seen: dict[str, int] = {}
+        return distinct_names(self._parameter_labels())
+
+    def _parameter_labels(self) -> Iterator[str]:
         for table in self.tables:
             parents = (self.variables[parent] for parent in table.parents)
             for row in product(*([f"{p.name}={state}" for state in p.states] for p in parents)):
                 for outcome in table.outcomes:
-                    name = f"{outcome} | {', '.join(row)}" if row else outcome
-                    seen[name] = count = seen.get(name, 0) + 1
-                    yield name if count == 1 else f"{name}#{count}"
+                    yield f"{outcome} | {', '.join(row)}" if row else outcome
+
+
+def distinct_names(names: Iterable[str]) -> Iterator[str]:
+    """A repeat ends in #2, #3 and so on."""
+    seen: dict[str, int] = {}
+    for name in names:
+        seen[name] = count = seen.get(name, 0) + 1
+        yield name if count == 1 else f"{name}#{count}"

@@ -1,12 +1,13 @@
 """A space that ends in linear Gaussians. Each row's update is a weighted least-squares fit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circlog_ir.circuit.gaussians import GaussianTable
+from circlog_ir.circuit.model import distinct_names
 from circlog_runtime.array_types import Floats
 from circlog_runtime.learning.space import Entry, Space
 
@@ -74,14 +75,11 @@ class HybridSpace(Space):
         return (counts[s].reshape(r.stop - r.start, -1) for s, r in zip(self._sums, self._spans))
 
 
-def _rows(tables: Iterable[GaussianTable]) -> Iterator[list[Entry]]:
-    seen: dict[str, int] = {}
-    for names, rows, _ in tables:
-        for name, row in zip(names, rows):
-            seen[name] = count = seen.get(name, 0) + 1
-            parts = ["mean", *(f"weight {n}" for n in range(1, len(row) - 1)), "sd"]
-            suffix = f"#{count}" * (count > 1)
-            yield [Entry(f"{name}{suffix} {part}", value) for part, value in zip(parts, row)]
+def _rows(tables: Sequence[GaussianTable]) -> Iterator[list[Entry]]:
+    names = distinct_names(name for table in tables for name in table.names)
+    for name, row in zip(names, (row for table in tables for row in table.rows)):
+        parts = ["mean", *(f"weight {n}" for n in range(1, len(row) - 1)), "sd"]
+        yield [Entry(f"{name} {part}", value) for part, value in zip(parts, row)]
 
 
 def _fit(row: Floats, free: NDArray[np.bool_], moments: Floats, first_sd: float) -> None:

@@ -8,6 +8,7 @@ from circlog.backends.job import Job, TooLargeError, UndefinedError
 from circlog.backends.sdd.process import run
 from circlog.limits import Limits
 from circlog_ir.circuit.circuit import ONE
+from circlog_ir.circuit.model import distinct_names
 from circlog_ir.circuit.vtree import Vtree
 from circlog_ir.errors import CirclogError
 from circlog_ir.ground.program import Choice, GroundProgram
@@ -60,14 +61,8 @@ def diagram_of(program: GroundProgram, limits: Limits) -> Diagram:
 
 
 def _distinct_heads(choices: list[Choice]) -> list[list[str]]:
-    """A repeat ends in #2, #3 and so on, as a parameter's name does."""
-    seen: dict[str, int] = {}
-
-    def name(text: str) -> str:
-        seen[text] = count = seen.get(text, 0) + 1
-        return text if count == 1 else f"{text}#{count}"
-
-    return [[name(brief(head)) for head in choice.heads] for choice in choices]
+    names = distinct_names(brief(head) for choice in choices for head in choice.heads)
+    return [[next(names) for _ in choice.heads] for choice in choices]
 
 
 def _outcomes(heads: list[str], choice: Choice, mask: int) -> str:

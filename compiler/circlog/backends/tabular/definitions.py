@@ -9,7 +9,7 @@ from itertools import accumulate, islice, product
 from typing import NamedTuple
 
 from circlog.backends.tabular.recipes import recipe_of
-from circlog.backends.tabular.states import RECURSIVE, Kinds, Table, layout_of
+from circlog.backends.tabular.states import Kinds, Table, layout_of, value_count
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import ONE, Node
 
@@ -86,7 +86,7 @@ def clustered(bodies: Sequence[Sequence[int]]) -> list[int]:
 class _Group:
     def __init__(self, shape: Shape) -> None:
         self._shape, self._atoms = shape, len(shape.body_counts)
-        self._sizes = [2 if kind == RECURSIVE else kind for kind in shape.kinds]
+        self._sizes = list(map(value_count, shape.kinds))
         self.parents = [v for v, private in enumerate(shape.private) if not private]
         inputs = (size * private for size, private in zip(self._sizes, shape.private))
         self.starts = list(accumulate(inputs, initial=1))

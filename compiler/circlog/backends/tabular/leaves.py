@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import product
 
 from circlog.backends.tabular.recipes import recipe_of, selection
-from circlog.backends.tabular.states import RECURSIVE, Kinds, Table, layout_of
+from circlog.backends.tabular.states import Kinds, Table, layout_of, value_count
 from circlog_ir.circuit.builder import CircuitBuilder
 from circlog_ir.circuit.circuit import ONE, Node
 
@@ -21,13 +21,13 @@ def prior(size: int) -> Table:
 
 @_shared
 def unit(kind: int) -> Table:
-    return _over(kind, [ONE] * _size(kind))
+    return _over(kind, [ONE] * value_count(kind))
 
 
 @_shared
 def indicators(kind: int, mask: int) -> Table:
     """Its first input where the literal is true, and its second elsewhere."""
-    return _over(kind, [1 if mask >> value & 1 else 2 for value in range(_size(kind))])
+    return _over(kind, [1 if mask >> value & 1 else 2 for value in range(value_count(kind))])
 
 
 @_shared
@@ -35,7 +35,9 @@ def probe(kind: int, mask: int) -> Table:
     """One, plus its input where the literal is true."""
     builder = CircuitBuilder(2)
     raised = builder.sum([ONE, 1])
-    table = _over(kind, [raised if mask >> value & 1 else ONE for value in range(_size(kind))])
+    table = _over(
+        kind, [raised if mask >> value & 1 else ONE for value in range(value_count(kind))]
+    )
     table.recipe = recipe_of(builder, 1, table.recipe.outputs)
     return table
 
@@ -49,7 +51,9 @@ def linking(
     `allowed` masks the values of each variable.
     """
     layout, states = layout_of(kinds), []
-    values = ([v for v in range(_size(k)) if mask >> v & 1] for k, mask in zip(kinds, allowed))
+    values = (
+        [v for v in range(value_count(k)) if mask >> v & 1] for k, mask in zip(kinds, allowed)
+    )
     for row in product(*values):
         fired = [
             (source, head)
@@ -64,7 +68,3 @@ def linking(
 def _over(kind: int, nodes: list[Node]) -> Table:
     kinds = () if kind == 1 else (kind,)
     return Table(kinds, [layout_of(kinds).pack([v]) for v in range(len(nodes))], selection(nodes))
-
-
-def _size(kind: int) -> int:
-    return 2 if kind == RECURSIVE else kind

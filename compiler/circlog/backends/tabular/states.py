@@ -21,6 +21,10 @@ Bits = Any
 _USUAL_STRIDE = 8  # states move between layouts in fewer shifts if their strides agree
 
 
+def value_count(kind: int) -> int:
+    return 2 if kind == RECURSIVE else kind
+
+
 def bits_for(atoms: int) -> int:
     """The size of the matrix for that many atoms of cycles."""
     return max(_USUAL_STRIDE, atoms + 1) * (atoms + 1) if atoms else 0

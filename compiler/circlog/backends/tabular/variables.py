@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from circlog.backends.tabular.states import RECURSIVE, Table
+from circlog.backends.tabular.states import Table, value_count
 from circlog_ir.circuit.circuit import Node
 from circlog_ir.ground.program import TRUE, Atom, Literal
 
@@ -33,7 +33,7 @@ class Variables(dict[Literal, tuple[int, int]]):
         return variable, mask ^ (1 << self.size(variable)) - 1
 
     def size(self, variable: int) -> int:
-        return 2 if self.kinds[variable] == RECURSIVE else self.kinds[variable]
+        return value_count(self.kinds[variable])
 
     def factor(self, scope: Iterable[int], table: Table, inputs: Sequence[Node] = ()) -> Factor:
         return Factor(tuple([v for v in scope if self.kinds[v] != 1]), table, inputs)

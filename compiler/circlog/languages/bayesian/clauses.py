@@ -5,16 +5,17 @@ from math import prod
 
 import numpy as np
 
+from circlog.engine.resolvents import conjuncts
 from circlog.languages.bayesian.declarations import Domain, Domains, no_domain
 from circlog.languages.bayesian.numbers import normals, probabilities
 from circlog.languages.bayesian.rows import read_rows
-from circlog.languages.bayesian.syntax import WrittenClause, arguments
+from circlog.languages.bayesian.syntax import WrittenClause
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin
 from circlog_ir.circuit.model import Variable
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Term, Terms, indicator_of, operands, variables
+from circlog_ir.terms.term import Term, Terms, arguments, indicator_of, variables
 from circlog_runtime.array_types import Floats
 
 NEGATIONS = {("\\+", 1), ("not", 1)}
@@ -45,7 +46,7 @@ def check_clause(written: WrittenClause, domains: Domains, limits: Limits) -> Ba
     if indicator not in domains:
         cause = f"{no_domain(indicator, domains)}\nA plain Prolog clause has :- after its head."
         raise CirclogError(cause, origin.location)
-    goals = tuple(goal for goal in operands(body, ",") if goal != "true")
+    goals = conjuncts(body)
     _check_goals(head, goals, domains, origin)
     states = {g: domains[i].states for g in (*goals, head) if (i := indicator_of(g)) in domains}
     discrete = tuple(goal for goal in goals if states.get(goal))

@@ -8,12 +8,11 @@ from circlog.languages.bayesian.declarations import Domain, no_domain
 from circlog.languages.bayesian.listing import candidates
 from circlog.languages.bayesian.program import BayesianProgram
 from circlog.languages.bayesian.selection import Selector
-from circlog.languages.bayesian.syntax import arguments
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, LimitError, Location
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Term, indicator_of, is_ground
+from circlog_ir.terms.term import Term, arguments, indicator_of, is_ground
 
 CLAUSE_SIZE = 10
 """What a ground clause counts towards the ground size limit, for the tables that it will need."""

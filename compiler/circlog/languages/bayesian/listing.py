@@ -6,7 +6,6 @@ from circlog.engine.machine import Machine
 from circlog.languages.bayesian.clauses import BayesianClause
 from circlog.languages.bayesian.program import BayesianProgram
 from circlog.languages.bayesian.selection import as_lookup, joined
-from circlog.languages.bayesian.syntax import arguments
 from circlog.languages.problog.grounding import most_general
 from circlog.limits import Limits
 from circlog.prolog.reader import Origin
@@ -15,6 +14,7 @@ from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import (
     Indicator,
     Term,
+    arguments,
     indicator_of,
     is_ground,
     nest,

@@ -6,7 +6,6 @@ from circlog.engine.bindings import Bindings, numbered, substitute
 from circlog.engine.clauses import Predicate
 from circlog.engine.machine import Machine
 from circlog.languages.bayesian.clauses import NEGATIONS, BayesianClause
-from circlog.languages.bayesian.syntax import arguments
 from circlog_ir.errors import CirclogError
 from circlog_ir.terms.printer import brief
 from circlog_ir.terms.term import (
@@ -16,6 +15,7 @@ from circlog_ir.terms.term import (
     Terms,
     Var,
     all_ground,
+    arguments,
     indicator_of,
     is_ground,
     nest,

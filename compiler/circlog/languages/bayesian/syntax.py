@@ -9,7 +9,7 @@ from circlog.languages.problog.loader import Dialect, Program, load_program
 from circlog.prolog.reader import Origin
 from circlog_ir.errors import CirclogError, Source
 from circlog_ir.terms.printer import brief
-from circlog_ir.terms.term import Struct, Term, has_functor, indicator_of
+from circlog_ir.terms.term import Struct, Term, arguments, has_functor, indicator_of
 
 
 class WrittenClause(NamedTuple):
@@ -41,7 +41,3 @@ def read_source(source: Source, folder: str) -> tuple[Program, dict[Clause, Writ
         written[clause] = WrittenClause(head, body, table, origin)
 
     return load_program(source, folder, Dialect([(1150, "xfx", "with")], add)), written
-
-
-def arguments(atom: Term) -> tuple[Term, ...]:
-    return atom.args if type(atom) is Struct else ()

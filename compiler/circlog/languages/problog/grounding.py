@@ -17,6 +17,7 @@ from circlog_ir.terms.term import (
     Term,
     Terms,
     Var,
+    arguments,
     has_functor,
     indicator_of,
     is_ground,
@@ -63,7 +64,7 @@ class Grounder:
         pending = list(queries)
         while pending:  # a saved circuit is asked for `\+a` as a formula over `a`
             if (indicator := indicator_of(goal := pending.pop())) in _CONNECTIVES:
-                pending += goal.args if type(goal) is Struct else ()
+                pending += arguments(goal)
             elif indicator in self.database.predicates:
                 self.expose(goal, None)
         return list(queries)
